@@ -82,17 +82,18 @@ Time supervise(Fabric& fabric, Job& job, bool has_background, const Supervision&
 
 }  // namespace
 
-Result run_job(Fabric& fabric, Job& job, Job* background, const Supervision& supervision) {
+Result run_job(Fabric& fabric, Job& job, std::span<const std::unique_ptr<Job>> backgrounds,
+               const Supervision& supervision) {
   for (ChipId gpu = 0; gpu < fabric.topology().gpus(); ++gpu) {
     fabric.gpu(gpu).add_stream(job.workload(gpu));
-    if (background != nullptr) fabric.gpu(gpu).add_stream(background->workload(gpu));
+    for (const auto& background : backgrounds) fabric.gpu(gpu).add_stream(background->workload(gpu));
   }
   // Elaborates, even for a job that needs no simulated time.
   fabric.scheduler().set_horizon(0);
   sc_core::sc_start();
 
   Result result;
-  const Time end = supervise(fabric, job, background != nullptr, supervision, result);
+  const Time end = supervise(fabric, job, !backgrounds.empty(), supervision, result);
   job.conclude(end, result);
   result.take(fabric, end);
   return result;

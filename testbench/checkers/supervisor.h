@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <span>
 
 #include "models/fabric/fabric.h"
 #include "testbench/results/result.h"
@@ -15,7 +17,8 @@ struct Supervision {
 };
 
 // Runs the kernel until the job is done, has reached its set end, stalls, or fails a check. All of this is
-// judged at fixed simulated times, so it does not depend on the window. `background` may be null.
-Result run_job(Fabric& fabric, Job& job, Job* background, const Supervision& supervision);
+// judged at fixed simulated times, so it does not depend on the window.
+Result run_job(Fabric& fabric, Job& job, std::span<const std::unique_ptr<Job>> backgrounds,
+               const Supervision& supervision);
 
 }  // namespace flitwise

@@ -15,7 +15,7 @@ std::vector<Option> simulating(std::vector<Option> own) {
       {kSet,
        kJson,
        {"--seed", "N", "Seed of every random stream", "1"},
-       {"--background", "PATTERN:LOAD", "256 B stores beside the job, left out of its statistics"},
+       {"--background", "PATTERN:LOAD", "256 B stores beside the job, left out of its statistics; repeatable"},
        {"--fault", "KIND:TARGET@TIME[+DURATION]",
         "link_down:gpu0.3@5us, likewise lane_down and ber=1e-3; switch_down:switch0,switch1@5us; "
         "gpu_down:gpu7@5us; repeatable"},
@@ -73,6 +73,7 @@ std::vector<Command> commands() {
             {"--replicate", "N", "chakra: run one rank's file as each of N ranks"},
             {"--algorithm", "NAME", "chakra: of the collectives, as for flitwise collective", "auto"},
             {"--protocol", "NAME", "chakra: likewise", "auto"},
+            {"--tflops", "RATE", "chakra: what a GPU achieves on compute that is given as a count of operations"},
             {"--start-unit", "UNIT", "htsim: of the start times; ps, ns or us"},
             {"--ops", "FILE", "Write a CSV row for each operation"}}),
        run_trace},

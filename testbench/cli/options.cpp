@@ -12,16 +12,6 @@
 namespace flitwise {
 namespace {
 
-constexpr double kLeastLoad = 1e-9;
-constexpr double kMostLoad = 10;
-
-bool is_pair(PatternKind kind) { return kind == PatternKind::kPair || kind == PatternKind::kPairBoth; }
-
-PatternSpec parse_pattern(std::string_view text) {
-  const auto kind = static_cast<PatternKind>(parse_choice(text, kPatternNames));
-  return {.kind = kind, .dst = static_cast<GpuId>(is_pair(kind) ? 1 : 0)};
-}
-
 template <class Enum>
 std::optional<Enum> read_wish(const Arguments& arguments, std::string_view name,
                               std::span<const std::string_view> names) {
@@ -29,29 +19,6 @@ std::optional<Enum> read_wish(const Arguments& arguments, std::string_view name,
   choices.insert(choices.end(), names.begin(), names.end());
   const auto index = read_choice<std::size_t>(arguments, name, choices);
   return index == 0 ? std::nullopt : std::optional(static_cast<Enum>(index - 1));
-}
-
-PatternSpec read_pattern(const Arguments& arguments, const SystemConfig& config) {
-  PatternSpec spec = arguments.read("--pattern", parse_pattern);
-  const auto given = [&](const char* name, bool applies) {
-    arguments.refuse_unless(applies, name, "the pattern " + arguments.text("--pattern"));
-    return arguments.has(name);
-  };
-  const bool is_hotspot = spec.kind == PatternKind::kHotspot;
-  if (given("--src", is_pair(spec.kind))) spec.src = read_gpu(arguments, "--src", config);
-  if (given("--dst", is_pair(spec.kind) || is_hotspot || spec.kind == PatternKind::kIncast)) {
-    spec.dst = read_gpu(arguments, "--dst", config);
-  }
-  if (given("--shift", spec.kind == PatternKind::kShift)) {
-    spec.shift = read_count(arguments, "--shift", 1, config.topology.gpus - 1);
-  }
-  if (given("--hot-share", is_hotspot)) {
-    spec.hot_share =
-        arguments.read("--hot-share", [](std::string_view text) { return parse_within(text, 0, 1); });
-  }
-  spec.include_self = given("--include-self", spec.kind == PatternKind::kUniform);
-  if (is_pair(spec.kind) && spec.src == spec.dst) throw InputError("--src and --dst of a pair must differ");
-  return spec;
 }
 
 }  // namespace
@@ -126,32 +93,6 @@ std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConf
 Wishes read_wishes(const Arguments& arguments) {
   return {read_wish<Algorithm>(arguments, "--algorithm", kAlgorithmNames),
           read_wish<Protocol>(arguments, "--protocol", kProtocolNames)};
-}
-
-TrafficSpec read_traffic(const Arguments& arguments, const SystemConfig& config) {
-  TrafficSpec spec;
-  spec.pattern = read_pattern(arguments, config);
-  spec.op = read_op(arguments, OpKind::kAtomicXor);
-  spec.bytes = read_bytes(arguments, spec.op, config);
-  spec.load = arguments.read("--load",
-                             [](std::string_view text) { return parse_within(text, kLeastLoad, kMostLoad); });
-  spec.window.start = arguments.read("--warmup", parse_time);
-  spec.window.end = spec.window.start + arguments.read("--duration", parse_time);
-  if (spec.window.end == spec.window.start) throw InputError("--duration must be more than 0");
-  if (spec.window.end > kLastTime) throw InputError("--warmup and --duration add up to more than an hour");
-  return spec;
-}
-
-TrafficSpec read_background(const Arguments& arguments) {
-  return arguments.read("--background", [](std::string_view text) {
-    const std::size_t colon = text.find(':');
-    if (colon == std::string_view::npos)
-      throw InputError(fmt::format("'{}' is not PATTERN:LOAD, such as uniform:0.5", text));
-    // Its window lies beyond the run, so nothing of it is measured.
-    return TrafficSpec{.pattern = parse_pattern(text.substr(0, colon)),
-                       .load = parse_within(text.substr(colon + 1), kLeastLoad, kMostLoad),
-                       .window = {.start = kNever}};
-  });
 }
 
 }  // namespace flitwise

@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "models/fabric/system_config.h"
+#include "models/fabric/topology.h"
 #include "testbench/cli/arguments.h"
 #include "testbench/formats/quantity.h"
 #include "testbench/workload/collective_choice.h"
-#include "testbench/workload/traffic_job.h"
 
 // Options that several commands have. Each function throws InputError.
 namespace flitwise {
@@ -32,7 +32,5 @@ std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConf
 
 // --algorithm and --protocol.
 Wishes read_wishes(const Arguments& arguments);
-TrafficSpec read_traffic(const Arguments& arguments, const SystemConfig& config);
-TrafficSpec read_background(const Arguments& arguments);
 
 }  // namespace flitwise

@@ -137,7 +137,7 @@ int run_native(const Arguments& arguments, Simulation& simulation) {
   const SystemConfig& config = simulation.config();
   const Trace trace = read_trace(arguments.text("TRACE"), {config.topology.gpus, config.gpu.memory_bytes});
   simulation.add_input(trace.name, trace.sha256);
-  Simulation::print_notes(trace.notes);
+  simulation.add_notes(trace.notes);
 
   TraceJob job(trace, config, simulation.build({.groups = trace.groups}));
   const Result result = simulation.run(job);

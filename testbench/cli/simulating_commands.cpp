@@ -5,6 +5,7 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/options.h"
 #include "testbench/cli/simulation.h"
+#include "testbench/cli/traffic_options.h"
 #include "testbench/formats/quantity.h"
 #include "testbench/results/text_output.h"
 #include "testbench/workload/latency_probe.h"

@@ -14,6 +14,7 @@
 #include "testbench/cli/options.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cli/rtl_option.h"
+#include "testbench/cli/traffic_options.h"
 #include "testbench/config/fault_option.h"
 #include "testbench/formats/quantity.h"
 #include "testbench/results/json_output.h"
@@ -77,7 +78,8 @@ Simulation::Simulation(const Arguments& arguments)
     : arguments_(&arguments),
       system_(read_system(arguments)),
       seed_(arguments.read("--seed", parse_count)),
-      outputs_(outputs_beside(system_, arguments)) {}
+      outputs_(outputs_beside(system_, arguments)),
+      notes_(system_.warnings) {}
 
 void Simulation::add_input(std::string path, std::string sha256) {
   const Outputs spared(*arguments_, {path});
@@ -93,10 +95,7 @@ Fabric& Simulation::build(Cargo cargo) {
 }
 
 Result Simulation::run(Job& job) {
-  std::optional<TrafficJob> background;
-  if (arguments_->has("--background")) {
-    background.emplace(read_background(*arguments_), config(), *fabric_, seed_, "background");
-  }
+  const auto backgrounds = make_backgrounds(*arguments_, config(), *fabric_, seed_);
   const RtlInstances rtl(*arguments_, *fabric_, seed_);
   recordings_.emplace(*arguments_, *fabric_, job);
   Progress progress;
@@ -104,10 +103,12 @@ Result Simulation::run(Job& job) {
     progress.show(now, job.share_done(now));
     return !Progress::interrupted();
   };
-  Result result = run_job(*fabric_, job, background ? &*background : nullptr,
-                          {stall_limit(config(), *fabric_, background.has_value()), go_on});
+  Result result =
+      run_job(*fabric_, job, backgrounds, {stall_limit(config(), *fabric_, !backgrounds.empty()), go_on});
   rtl.conclude(result);
   recordings_->add_notes(result);
+  add_notes(result.notes);
+  result.notes = notes_;
   return result;
 }
 
@@ -131,13 +132,13 @@ boost::json::object Simulation::config_json() const {
           {"settings", std::move(settings)}};
 }
 
-void Simulation::print_notes(const std::vector<std::string>& notes) {
+void Simulation::add_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
+  notes_.insert(notes_.end(), notes.begin(), notes.end());
 }
 
 int Simulation::finish(const Result& result, std::string_view text) const {
   outputs_.print(text);
-  print_notes(result.notes);
   for (const std::string& problem : result.problems) fmt::print(stderr, "{}\n", problem);
   outputs_.write_json(to_json(result, seed_, config_json(), host_json(start_)));
   recordings_->write(outputs_, result);

@@ -38,11 +38,12 @@ class Simulation {
     LineReader input(path);
     std::vector<std::string> notes;
     auto content = read(input, notes);
-    print_notes(notes);
+    add_notes(notes);
     add_input(input.name(), input.finish_hash());
     return content;
   }
-  static void print_notes(const std::vector<std::string>& notes);
+  // Prints them, and keeps them for the result.
+  void add_notes(const std::vector<std::string>& notes);
   Result run(Job& job);
   // Prints the text and any problems, writes the JSON, and returns the exit status.
   int finish(const Result& result, std::string_view text) const;
@@ -55,6 +56,7 @@ class Simulation {
   System system_;
   std::uint64_t seed_;
   Outputs outputs_;
+  std::vector<std::string> notes_;
   Fabric* fabric_ = nullptr;
   std::optional<Recordings> recordings_;
 };

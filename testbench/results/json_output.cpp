@@ -134,6 +134,7 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
       {"version", 1},
       {"status", name_of(result.status)},
       {"problems", json::value_from(result.problems)},
+      {"notes", json::value_from(result.notes)},
       {"seed", seed},
       {"time_ns", to_ns(result.time)},
       {"ops",

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "testbench/cli/arguments.h"
+#include "testbench/workload/traffic_job.h"
+
+// The options of synthetic traffic. Each function throws InputError.
+namespace flitwise {
+
+TrafficSpec read_traffic(const Arguments& arguments, const SystemConfig& config);
+// A job for each --background.
+std::vector<std::unique_ptr<Job>> make_backgrounds(const Arguments& arguments, const SystemConfig& config,
+                                                   const Fabric& fabric, std::uint64_t seed);
+
+}  // namespace flitwise
