@@ -65,8 +65,7 @@ std::optional<CellProfile> cell_profile(const SystemConfig& config, const Topolo
       .gbyte_per_s = is_fixed ? gbyte_per_s * link.frame_capacity / link.timing.slot_bytes : gbyte_per_s,
       .overhead_bytes = is_fixed ? 0 : link.overhead_bytes,
       .slot_bytes = is_fixed ? 1 : static_cast<std::uint32_t>(link.timing.slot_bytes),
-      .control_vc = static_cast<Vc>(plan.vcs),
-      .hole_timeout = round_trip};
+      .control_vc = static_cast<Vc>(plan.vcs)};
 }
 
 }  // namespace flitwise

@@ -97,6 +97,7 @@ void Fabric::build_chips(const SystemConfig& config, std::uint64_t seed) {
     context.chip = chip;
     context.packets = &shard.packets;
     context.alarms = links_can_fail_ ? &shard.alarms : nullptr;
+    context.losses = links_can_fail_ ? &shard.losses : nullptr;
     const std::string name = topology_.name(chip);
     if (topology_.is_gpu(chip)) {
       if (!topology_.gpus_forward()) routing.block_lines = kDealtLines;
@@ -151,9 +152,12 @@ void Fabric::add_manager(const SystemConfig& config) {
     chips.push_back({each.get(), &each->phy, &each->link, &each->chooser(), nullptr});
   const LinkManager::Delays delays{
       .detection = std::max(from_ns(config.fault.detection_ns), shortest_delay()),
-      .notification = from_ns(config.fault.notification_ns)};
-  manager_ = std::make_unique<LinkManager>(
-      topology_, std::move(chips), ChannelProfiles(config, faults_, spans_), faults_, delays, shards_);
+      .notification = from_ns(config.fault.notification_ns),
+      .loss_report = std::max(from_ns(config.fault.notification_ns), shortest_delay())};
+  const LossReports reports(topology_, cells_ && cells_->edge == CellEdgePlace::kSwitch);
+  manager_ =
+      std::make_unique<LinkManager>(topology_, std::move(chips), reports,
+                                    ChannelProfiles(config, faults_, spans_), faults_, delays, shards_);
 }
 
 void Fabric::schedule(const Scheduling& scheduling, std::uint64_t seed) {

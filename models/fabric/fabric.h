@@ -76,7 +76,7 @@ class Fabric final : public sc_core::sc_module {
   PacketPool::Losses losses() const;
   bool carries_bytes() const { return shards_.front().packets.holds_bytes(); }
   bool links_can_fail() const { return links_can_fail_; }
-  // After a fault notice, how long a source waits for answers.
+  // How long after the report of a loss its source fails or repeats the request.
   Time request_timeout() const { return request_timeout_; }
 
   Stats stats(Time now) const;

@@ -10,12 +10,16 @@ namespace {
 
 constexpr std::size_t kMostChanges = 1000;
 
+void wake(Chip& chip, Time now) { chip.agenda().wake_by(chip.agenda().clock().ceil(now)); }
+
 }  // namespace
 
-LinkManager::LinkManager(const Topology& topology, std::vector<ChipParts> chips, ChannelProfiles profiles,
-                         std::vector<Fault> faults, Delays delays, std::span<Shard> shards)
+LinkManager::LinkManager(const Topology& topology, std::vector<ChipParts> chips, LossReports reports,
+                         ChannelProfiles profiles, std::vector<Fault> faults, Delays delays,
+                         std::span<Shard> shards)
     : topology_(&topology),
       chips_(std::move(chips)),
+      reports_(std::move(reports)),
       profiles_(std::move(profiles)),
       faults_(std::move(faults)),
       delays_(delays),
@@ -55,20 +59,31 @@ void LinkManager::listen() {
       events_.insert({alarm.time + delays_.detection, Event::Kind::kFails, index, links_[index].attempt});
     }
     shard.alarms.clear();
+    for (const Loss& loss : shard.losses) reports_.post(loss.time + delays_.loss_report, loss);
+    shard.losses.clear();
   }
 }
 
 void LinkManager::act() {
   const Time now = next_event();
-  while (next_event() == now) handle(events_.extract(events_.begin()).value());
+  if (next_link_event() == now) step_links(now);
+  while (reports_.next_arrival() == now) {
+    const Loss loss = reports_.take();
+    for (const ChipId reader : reports_.readers(loss)) {
+      chips_[reader].chip->take_loss(now, loss);
+      wake(*chips_[reader].chip, now);
+    }
+  }
+}
+
+void LinkManager::step_links(Time now) {
+  while (next_link_event() == now) handle(events_.extract(events_.begin()).value());
   if (std::exchange(routes_stale_, false)) reroute();
-  const bool notice = std::exchange(links_changed_, false);
-  const bool repair = expects_repair();
+  const TransactionLayer::RouteNews news{.routes_changed = std::exchange(links_changed_, false),
+                                         .repair_expected = expects_repair()};
   for (const ChipParts& parts : chips_) {
-    if (notice) parts.chip->notice_fault(now);
-    if (parts.transaction != nullptr) parts.transaction->expect_repair(now, repair);
-    Agenda& agenda = parts.chip->agenda();
-    agenda.wake_by(agenda.clock().ceil(now));
+    if (parts.transaction != nullptr) parts.transaction->take_news(now, news);
+    wake(*parts.chip, now);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "models/fabric/channel_profiles.h"
 #include "models/fabric/fault.h"
+#include "models/fabric/loss_reports.h"
 #include "models/fabric/scheduler.h"
 #include "models/fabric/topology.h"
 #include "models/gpu/gpu.h"
@@ -15,7 +16,7 @@ namespace flitwise {
 
 // The control channel of a fabric: applies faults, steps each link through its states, and tells the chips.
 // Both ends of a link learn of its failure after the detection delay, and all chips after the notification
-// delay.
+// delay. It also carries the reports of lost packets.
 class LinkManager final : public ControlChannel {
  public:
   struct ChipParts {
@@ -39,12 +40,13 @@ class LinkManager final : public ControlChannel {
   struct Delays {
     Time detection;  // no shorter than a window
     Time notification;
+    Time loss_report;  // no shorter than a window
   };
 
-  LinkManager(const Topology& topology, std::vector<ChipParts> chips, ChannelProfiles profiles,
-              std::vector<Fault> faults, Delays delays, std::span<Shard> shards);
+  LinkManager(const Topology& topology, std::vector<ChipParts> chips, LossReports reports,
+              ChannelProfiles profiles, std::vector<Fault> faults, Delays delays, std::span<Shard> shards);
 
-  Time next_event() const override { return events_.empty() ? kNever : events_.begin()->time; }
+  Time next_event() const override { return std::min(next_link_event(), reports_.next_arrival()); }
   void act() override;
   void listen() override;
 
@@ -94,6 +96,8 @@ class LinkManager final : public ControlChannel {
 
   template <class Visit>
   void for_both_ends(const Link& link, Visit visit);
+  Time next_link_event() const { return events_.empty() ? kNever : events_.begin()->time; }
+  void step_links(Time now);
   void handle(const Event& event);
   void apply_fault(Time now, std::size_t fault, bool starts);
   void refresh(Time now, std::size_t index);
@@ -110,16 +114,17 @@ class LinkManager final : public ControlChannel {
 
   const Topology* topology_;
   std::vector<ChipParts> chips_;
+  LossReports reports_;
   ChannelProfiles profiles_;
   std::vector<Fault> faults_;
   Delays delays_;
-  std::span<Shard> shards_;  // for their alarms
+  std::span<Shard> shards_;  // for their alarms and losses
   std::vector<Link> links_;
   std::vector<std::vector<std::size_t>> link_at_;  // by chip and port
   std::vector<int> chip_faults_;                   // active, by chip
   std::multiset<Event> events_;
   bool routes_stale_ = false;
-  bool links_changed_ = false;  // came or went, which may have cost packets
+  bool links_changed_ = false;  // came or went
   Stats stats_;
 };
 

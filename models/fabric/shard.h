@@ -30,6 +30,7 @@ class alignas(kCacheLine) Shard {
 
   PacketPool packets;
   std::vector<LinkAlarm> alarms;
+  std::vector<Loss> losses;
   std::vector<Mailbox> outboxes;  // by the readers' shard
   // What a failed check said; of several, the first in the alphabet.
   std::optional<std::string> failure;

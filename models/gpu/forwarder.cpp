@@ -7,11 +7,11 @@ Forwarder::Forwarder(GpuId gpu, unsigned ports, Time delay, Clock clock, Neighbo
     : gpu_(gpu),
       vcs_(context.vcs),
       clock_(clock),
-      depth_(clock.ceil(delay)),
-      span_(context.spans->add({.stages = {{"forward", clock.edge(depth_)}, {"forward_queue"}}})),
+      span_(context.spans->add({.stages = {{"forward", delay}, {"forward_queue"}}})),
       neighbours_(neighbours),
       room_(&neighbours.link->room()),
-      packets_(context.packets),
+      losses_(context.loss_reporter(clock)),
+      pipeline_(clock, delay),
       queues_(std::size_t{ports} * vcs_),
       waiting_(vcs_, ports) {}
 
@@ -24,13 +24,15 @@ void Forwarder::receive(Cycle cycle, Packet* packet) {
     free_holds_.push_back(static_cast<std::uint32_t>(holds_.size()));
     holds_.emplace_back();
   }
-  const std::uint32_t index = is_unpacking_ ? pipeline_.back().hold : free_holds_.back();
-  if (!is_unpacking_) free_holds_.pop_back();
-  Hold& hold = holds_[index];
+  if (!is_unpacking_) {
+    last_hold_ = free_holds_.back();
+    free_holds_.pop_back();
+  }
+  Hold& hold = holds_[last_hold_];
   hold = {packet->port, packet->vc, packet->flits, static_cast<std::uint16_t>(hold.users + 1)};
   // Of a bundle, only the last member has flits.
   is_unpacking_ = packet->flits == 0;
-  pipeline_.push({cycle + depth_, packet, index});
+  pipeline_.push(cycle, packet->stamp, {packet, last_hold_});
 }
 
 void Forwarder::let_go(Cycle cycle, std::uint32_t hold) {
@@ -45,7 +47,7 @@ void Forwarder::route(Cycle cycle, const Entry& entry) {
   const Port output = neighbours_.chooser->choose(*packet);
   if (output == kNoPort) {
     let_go(cycle, entry.hold);
-    packets_->discard(packet);
+    losses_.discard(cycle, packet);
     return;
   }
   packet->vc = neighbours_.chooser->next_channel(*packet, output);
@@ -66,7 +68,7 @@ void Forwarder::send(Cycle cycle, Port port, unsigned vc) {
 }
 
 void Forwarder::step(Cycle cycle) {
-  while (!pipeline_.empty() && pipeline_.front().due <= cycle) route(cycle, pipeline_.pop());
+  while (pipeline_.next_due() <= cycle) route(cycle, pipeline_.pop());
   for (unsigned vc = 0; vc < vcs_; ++vc) {
     for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
       for_each_bit(waiting_[vc][w] & (*room_)[vc][w], w,
@@ -81,7 +83,7 @@ Cycle Forwarder::next_event(Cycle cycle) const {
       if ((waiting_[vc][w] & (*room_)[vc][w]) != 0) return cycle + 1;
     }
   }
-  return pipeline_.empty() ? kNever : pipeline_.front().due;
+  return pipeline_.next_due();
 }
 
 }  // namespace flitwise

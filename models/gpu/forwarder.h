@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/base/delay_line.h"
 #include "models/base/ring.h"
 #include "models/ports/chip.h"
 #include "models/ports/layers.h"
@@ -38,7 +39,6 @@ class Forwarder final : public LinkClient {
     std::uint16_t users = 0;
   };
   struct Entry {
-    Cycle due = 0;
     Packet* packet = nullptr;
     std::uint32_t hold = 0;
   };
@@ -51,17 +51,17 @@ class Forwarder final : public LinkClient {
   GpuId gpu_;
   unsigned vcs_;
   Clock clock_;
-  Cycle depth_;
   SpanKey span_;
   Neighbours neighbours_;
   const BitMatrix* room_;
-  PacketPool* packets_;
-  Ring<Entry> pipeline_;
+  LossReporter losses_;
+  DelayLine<Entry> pipeline_;
   std::vector<Ring<Entry>> queues_;  // by output and its virtual channel
   BitMatrix waiting_;                // [virtual channel][output]
   std::vector<Hold> holds_;
   std::vector<std::uint32_t> free_holds_;
-  bool is_unpacking_ = false;  // the last entry of the pipeline has fellows to come
+  std::uint32_t last_hold_ = 0;
+  bool is_unpacking_ = false;  // its bundle has more members to come
 };
 
 }  // namespace flitwise

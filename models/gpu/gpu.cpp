@@ -63,9 +63,13 @@ void Gpu::serve(Cycle cycle, Packet* request) {
   }
 }
 
-void Gpu::notice_fault(Time now) {
-  if (cells_) cells_->edge.notice_fault(agenda().clock().ceil(now));
-  transaction.notice_fault(now);
+void Gpu::take_loss(Time now, const Loss& loss) {
+  cycle_ = agenda().clock().ceil(now);
+  if (loss.header.flags.is_cell) {
+    cells_->edge.take_loss(cycle_, loss.header);
+  } else {
+    transaction.take_loss(cycle_, loss);
+  }
 }
 
 void Gpu::add_to(CellEdge::Stats& sum) const {

@@ -33,7 +33,7 @@ class Gpu final : public Chip, private TransactionTarget, private PortLoad {
   void advance(Time until) override;
   void warm() const override;
   void warm_traffic(Time until) override;
-  void notice_fault(Time now) override;
+  void take_loss(Time now, const Loss& loss) override;
   void add_to(CellEdge::Stats& sum) const;
   // Null if it has none.
   CellEdge* cell_edge() { return cells_ ? &cells_->edge : nullptr; }

@@ -14,7 +14,7 @@ GpuCellEdge::GpuCellEdge(GpuId gpu, unsigned ports, Clock clock, Neighbours neig
                          const ChipContext& context)
     : edge(gpu, clock, *this, context, *context.cells),
       next_(neighbours),
-      packets_(context.packets),
+      losses_(context.loss_reporter(clock)),
       room_(context.vcs, ports),
       queued_(context.vcs) {
   for (unsigned vc = 0; vc < context.vcs; ++vc) count_queued(static_cast<Vc>(vc), 0);
@@ -47,7 +47,7 @@ void GpuCellEdge::spray(Cycle cycle, Packet* cell) {
   if (const Port port = next_.chooser->choose(*cell); port != kNoPort) {
     next_.link->submit(cycle, port, cell);
   } else {
-    packets_->discard(cell);
+    losses_.discard(cycle, cell);
   }
 }
 

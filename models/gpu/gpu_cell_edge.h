@@ -39,7 +39,7 @@ class GpuCellEdge final : public LinkService, public LinkClient, public Destinat
   void count_queued(Vc vc, int change);
 
   Neighbours next_;
-  PacketPool* packets_;
+  LossReporter losses_;
   BitMatrix room_;           // the same for all ports
   std::vector<int> queued_;  // packets, by virtual channel
 };

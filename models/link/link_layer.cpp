@@ -15,10 +15,11 @@ LinkLayer::LinkLayer(const sc_core::sc_module_name& name, const std::vector<cons
       timed_(empty_mask(ports.size())),
       queue_flits_(queue_flits),
       vcs_(context.vcs),
-      packets_(context.packets),
+      losses_(context.loss_reporter(clock_)),
       alarms_(context.alarms),
       chip_(context.chip) {
-  if (format.pack_bytes != 0) packer_ = std::make_unique<Packer>(format, ports.size(), vcs_, *packets_);
+  if (format.pack_bytes != 0)
+    packer_ = std::make_unique<Packer>(format, ports.size(), vcs_, *context.packets);
   has_extras_ = packer_ || std::ranges::any_of(ports, &LinkProfile::pauses);
   service.bind(*this);
   links_.reserve(ports.size());

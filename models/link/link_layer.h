@@ -195,7 +195,7 @@ class LinkLayer final : public sc_core::sc_module, private LinkService {
   // link_state.cpp
   void check_retries(Cycle cycle, Port port);
   void raise_alarm(Cycle cycle, Port port);
-  void discard_unsent(Port port, std::uint32_t peer_accepted);
+  void discard_unsent(Cycle cycle, Port port, std::uint32_t peer_accepted);
 
   // The way of each packet is compiled twice, with and without the extras: probes, counters, packing and
   // pauses. link_receive.cpp
@@ -256,7 +256,7 @@ class LinkLayer final : public sc_core::sc_module, private LinkService {
   std::unique_ptr<Packer> packer_;
   Stats stats_;
   std::uint64_t frames_noted_ = 0;
-  PacketPool* packets_;
+  LossReporter losses_;
   std::vector<LinkAlarm>* alarms_;
   ChipId chip_;
   std::vector<std::vector<LinkProbe*>> probes_;  // by port

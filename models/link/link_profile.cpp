@@ -32,6 +32,7 @@ LinkProfile::LinkProfile(const LinkConfig& config, const WireTiming& wire, const
       buffer_flits(config.buffer_flits),
       shared_flits(config.shared_flits),
       longest_flits(format.flits(longest_packet_bytes)),
+      frame_flits(frame_capacity == Framer::kOnePacket ? 0 : format.flits(static_cast<int>(frame_capacity))),
       longest_slots(frame_capacity == Framer::kOnePacket ? slots_for(longest_packet_bytes) : 1),
       sequence_bits(config.sequence_bits),
       max_replays(config.max_replays),
@@ -64,8 +65,8 @@ void LinkProfile::set_pause_levels(const LinkConfig& config, const PacketFormat&
   };
   const std::uint64_t headroom =
       config.headroom_flits ? *config.headroom_flits : flits_in(timing.slot.ceil(round_trip)) + longest_flits;
-  const std::uint64_t frame_flits = frame_capacity == Framer::kOnePacket ? 0 : flits_in(1) + longest_flits;
-  if (const std::uint64_t too_few = std::max(headroom, frame_flits); buffer_flits <= too_few) {
+  const std::uint64_t in_frame = frame_capacity == Framer::kOnePacket ? 0 : flits_in(1) + longest_flits;
+  if (const std::uint64_t too_few = std::max(headroom, in_frame); buffer_flits <= too_few) {
     throw InputError("link.buffer_flits: with pause flow control, this link needs more than " +
                      std::to_string(too_few) + " flits, for what arrives before a pause takes effect");
   }

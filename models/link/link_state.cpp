@@ -31,22 +31,22 @@ void LinkLayer::set_profile(Time now, Port port, const LinkProfile& profile) {
   link.owed_since = clock_.floor(now);
 }
 
-void LinkLayer::discard_unsent(Port port, std::uint32_t peer_accepted) {
+void LinkLayer::discard_unsent(Cycle cycle, Port port, std::uint32_t peer_accepted) {
   Controller& link = links_[port];
   // The packets of frames that the peer accepted are its own by now.
   const std::uint32_t kept = link.sender.unacknowledged();
   for (std::uint32_t age = kept - (link.frames_made - peer_accepted); age < kept; ++age) {
     for (Packet* next = link.sender.kept(age).packets; next != nullptr;) {
-      packets_->discard(std::exchange(next, next->next));
+      losses_.discard(cycle, std::exchange(next, next->next));
     }
   }
-  if (link.framer.busy()) packets_->discard(link.in_framer);
+  if (link.framer.busy()) losses_.discard(cycle, link.in_framer);
   for (unsigned vc = 0; vc < vcs_; ++vc) {
     Channel& lane = channel(port, vc);
     while (!lane.queue.empty()) {
       Packet* const packet = lane.queue.pop();
       if (packer_) packer_->close(port, *packet);
-      packets_->discard(packet);
+      losses_.discard(cycle, packet);
     }
     lane.queued_flits = 0;
     if (probed_) show_credits(port, vc, {.restart = true});
@@ -56,7 +56,7 @@ void LinkLayer::discard_unsent(Port port, std::uint32_t peer_accepted) {
 }
 
 void LinkLayer::take_down(Time now, Port port, const LinkLayer& peer, Port peer_port) {
-  discard_unsent(port, peer.links_[peer_port].frames_accepted);
+  discard_unsent(clock_.ceil(now), port, peer.links_[peer_port].frames_accepted);
   Controller& link = links_[port];
   if (link.stalled_since != kNever)
     stats_.credit_stall += now - clock_.edge(std::exchange(link.stalled_since, kNever));

@@ -9,7 +9,7 @@ template <bool Extras>
 void LinkLayer::enqueue(Cycle cycle, Port port, Packet* packet) {
   Controller& link = links_[port];
   if (!link.is_up) [[unlikely]] {
-    packets_->discard(packet);
+    losses_.discard(cycle, packet);
     return;
   }
   const Vc vc = packet->vc;

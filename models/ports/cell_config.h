@@ -35,8 +35,7 @@ struct CellProfile {
   // A cell takes its bytes and this overhead on an egress's wire, in whole slots.
   std::uint32_t overhead_bytes = 0;
   std::uint32_t slot_bytes = 1;
-  Vc control_vc = 0;      // of requests and grants; data use those below
-  Time hole_timeout = 0;  // from a fault notice
+  Vc control_vc = 0;  // of requests and grants; data use those below
 };
 
 }  // namespace flitwise

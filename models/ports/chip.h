@@ -7,6 +7,7 @@
 
 #include "models/ports/agenda.h"
 #include "models/ports/cell_config.h"
+#include "models/ports/loss_reporter.h"
 #include "models/protocol/packet_pool.h"
 #include "models/protocol/span.h"
 
@@ -30,8 +31,11 @@ struct ChipContext {
   std::uint32_t reduction_stuck_bits = 0;
   // Only in a fabric whose links can fail.
   std::vector<LinkAlarm>* alarms = nullptr;
-  ChipId chip = 0;  // for its alarms
+  std::vector<Loss>* losses = nullptr;
+  ChipId chip = 0;  // for both
   Time request_timeout = 0;
+
+  LossReporter loss_reporter(Clock clock) const { return {*packets, losses, chip, clock}; }
 };
 
 // A GPU or a switch. It has no process: a Scheduler advances it.
@@ -44,8 +48,8 @@ class Chip : public sc_core::sc_module {
   // what is on its way through a busy one.
   virtual void warm() const {}
   virtual void warm_traffic(Time until) = 0;
-  // Between windows: links have failed or come back, and routes have changed. The chip must then wake.
-  virtual void notice_fault(Time now) = 0;
+  // Between windows: a packet that the chip waits for was lost. The chip must then wake.
+  virtual void take_loss(Time now, const Loss& loss) = 0;
   Agenda& agenda() { return agenda_; }
 
  protected:

@@ -90,6 +90,7 @@ struct OpFlags {
   bool guarded : 1 = false;    // its source keeps a copy, and may send it again
   bool is_cell : 1 = false;    // a piece of a packet, or a request or grant between cell edges
   bool is_bundle : 1 = false;  // it holds several transactions, and is none itself
+  bool rounds_up : 1 = false;  // in a switch: its transfers take the whole of their last cycle
 };
 
 // An access or a wait, as a workload gives it to its GPU.

@@ -52,7 +52,7 @@ struct Packet {
   std::uint32_t op = 0;  // the source's number for the operation
   std::uint32_t tag = 0;
   std::uint32_t serial = 0;  // of a guarded request; a retry keeps it
-  // Likewise: its source has failed all requests to this target up to this serial number.
+  // Likewise: its source was down, and failed all its requests up to this serial number.
   std::uint32_t given_up = 0;
   // Request: the operand, or the 8 bytes that a write repeats. Response: the first 8 bytes read.
   // A posted store carries the size of its operation here, and its issue time in `compare`.
@@ -63,6 +63,7 @@ struct Packet {
   // A bundle keeps its members in `value`.
   Fifo<Packet> members() const { return std::bit_cast<Fifo<Packet>>(value); }
   void set_members(Fifo<Packet> members) { value = std::bit_cast<std::uint64_t>(members); }
+  GpuId requester() const { return is_response() ? dst : src; }
   bool is_local() const { return src == dst && !flags.via_fabric; }
   bool carries_payload() const { return flags.is_payload && !is_local(); }
   // Whether its payload counts as delivered when its response is back. A write that may go twice does.

@@ -29,14 +29,9 @@ Packet* PacketPool::copy(const Packet& packet) {
   return twin;
 }
 
-void PacketPool::discard(Packet* packet) {
-  if (packet->flags.is_bundle) {
-    for (Fifo<Packet> members = packet->members(); !members.empty();) discard(members.pop());
-  } else {
-    ++losses_.packets;
-    if (packet->flags.posted && packet->stream == 0) losses_.posted_bytes += packet->bytes;
-  }
-  give_back(packet);
+void PacketPool::count_loss(const Packet& packet) {
+  ++losses_.packets;
+  if (packet.flags.posted && packet.stream == 0) losses_.posted_bytes += packet.bytes;
 }
 
 void PacketPool::share_with(PacketPool& poorer) {

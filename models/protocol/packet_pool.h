@@ -32,8 +32,7 @@ class PacketPool {
   Packet* copy(const Packet& packet);
   bool holds_bytes() const { return payload_bytes_ != 0; }
   void give_back(Packet* packet) { free_.push_back(packet); }
-  // Gives back a packet, or a bundle with its members, that a fault has destroyed.
-  void discard(Packet* packet);
+  void count_loss(const Packet& packet);
   const Losses& losses() const { return losses_; }
   std::int64_t made() const { return made_; }
   std::size_t spare() const { return free_.size(); }

@@ -16,14 +16,14 @@ struct CoreContext {
   unsigned vcs;
   unsigned longest_flits;  // of any packet
   Clock clock;
-  Cycle pipeline;      // the depth of the routing stage
+  Time pipeline;  // the delay of the routing stage
   double gbyte_per_s;  // of the fastest link
   SpanTable* spans;
   LinkService* link;
 
   // From a packet's arrival until it leaves the receive buffer.
   SpanKey entry_span(std::string_view wait) const {
-    return spans->add({.stages = {{"pipeline", clock.edge(pipeline)}, {wait}}});
+    return spans->add({.stages = {{"pipeline", pipeline}, {wait}}});
   }
   // Over a wire inside the core, and through the buffer at its end.
   SpanKey inner_span(int order, std::string_view wire, std::string_view wait) const {

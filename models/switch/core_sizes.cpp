@@ -1,5 +1,6 @@
 #include "models/switch/core_sizes.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "models/base/time.h"
@@ -8,6 +9,7 @@ namespace flitwise {
 namespace {
 
 constexpr unsigned kPoolPacketsPerPort = 32;
+constexpr unsigned kLeastOutputFlits = 16;
 
 // A stored packet holds its credits for two transfers and two wire delays. As much again absorbs contention.
 unsigned tile_buffer_packets(const SwitchConfig& config) { return 4 + (2 * config.wire_cycles); }
@@ -22,12 +24,24 @@ CoreSizes::CoreSizes(const SwitchConfig& config, unsigned radix, unsigned longes
       pool_flits(config.pool_flits.value_or(kPoolPacketsPerPort * radix * longest_flits)),
       reserve_flits(config.reserve_flits.value_or((2 + config.wire_cycles) * longest_flits)) {}
 
-std::uint64_t core_sram_flits(const SwitchConfig& config, unsigned radix, unsigned vcs,
-                              unsigned longest_flits) {
+// A link takes a fixed frame's worth at once, and a stored packet comes a whole transfer after its grant.
+unsigned output_queue_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links) {
+  unsigned frame_flits = 0;
+  for (const LinkProfile* link : links) frame_flits = std::max(frame_flits, link->frame_flits);
+  const unsigned longest = links.front()->longest_flits;
+  const unsigned needed = (frame_flits == 0 ? 1 : frame_flits + longest) +
+                          (config.forwarding == Forwarding::kStoreAndForward ? longest : 0);
+  return config.output_flits.value_or(std::max(kLeastOutputFlits, needed));
+}
+
+std::uint64_t core_sram_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links,
+                              unsigned vcs) {
+  const auto radix = static_cast<unsigned>(links.size());
+  const unsigned longest_flits = links.front()->longest_flits;
   const CoreSizes sizes(config, radix, longest_flits);
   const std::uint64_t channels = std::uint64_t{radix} * vcs;
   // An output queue that is one flit below its limit still takes a packet.
-  const std::uint64_t outputs = channels * (config.output_flits - 1 + longest_flits);
+  const std::uint64_t outputs = channels * (output_queue_flits(config, links) - 1 + longest_flits);
   if (config.has_allocator()) return outputs;
   if (config.architecture == Architecture::kTiled) {
     return outputs + (channels * sizes.tiles * (sizes.row_flits + sizes.column_flits));

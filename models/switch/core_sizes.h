@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "models/link/link_profile.h"
 #include "models/switch/switch_config.h"
 
 namespace flitwise {
@@ -18,8 +20,11 @@ struct CoreSizes {
   unsigned reserve_flits;
 };
 
+// The fill of an output's link queue from which the core grants it nothing.
+unsigned output_queue_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links);
+
 // The buffers of the core and the output queues, without the links' receive and replay buffers.
-std::uint64_t core_sram_flits(const SwitchConfig& config, unsigned radix, unsigned vcs,
-                              unsigned longest_flits);
+std::uint64_t core_sram_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links,
+                              unsigned vcs);
 
 }  // namespace flitwise

@@ -50,7 +50,7 @@ void CrossbarCore::accept(Packet* packet, Port output, Vc output_vc) {
   const unsigned queue = voq_ ? voq_of(output_vc, output) : input_vc;
   packet->port = voq_ ? input_vc : output;
   packet->vc = output_vc;
-  count_entry(*packet, output);
+  enter(*packet, input, output);
   if (taps_) [[unlikely]] {
     taps_->before_push({packet, input, input_vc, output, output_vc, packet->flits, transfer_cycles(*packet)},
                        queues, queue, packet);

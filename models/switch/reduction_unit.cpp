@@ -6,12 +6,6 @@
 namespace flitwise {
 namespace {
 
-// A handle is an entry's index below its epoch.
-constexpr unsigned kIndexBits = 20;
-constexpr std::uint32_t kIndexMask = (1U << kIndexBits) - 1;
-
-std::uint32_t handle_of(std::uint32_t index, std::uint32_t epoch) { return (epoch << kIndexBits) | index; }
-
 std::span<std::byte> elements_of(Packet& packet) {
   return packet.flags.has_bytes ? packet.payload() : bytes_in(packet.value, packet.bytes);
 }
@@ -26,10 +20,10 @@ ReductionUnit::ReductionUnit(const SwitchConfig& config, std::span<const std::op
       capacity_(config.reduction_entries),
       stuck_bits_(context.reduction_stuck_bits),
       vcs_(context.vcs),
-      timeout_(clock.ceil(context.request_timeout)),
       entry_span_(context.spans->add({.stages = {{"pipeline", neighbours.pipeline}, {"reduction_entry"}}})),
       sum_span_(context.spans->add({.stages = {{"pipeline", neighbours.pipeline}, {"reduction"}}})),
       packets_(context.packets),
+      losses_(context.loss_reporter(clock)),
       groups_(context.groups),
       room_(&neighbours.link->room()),
       is_attached_(kMaxGpus),
@@ -62,19 +56,21 @@ std::uint32_t ReductionUnit::open_entry(const Packet& request, std::size_t membe
   Entry& entry = entries_[index];
   entry.sum.start(request.type);
   entry.op = request.op;
+  entry.serial = request.serial;
+  entry.src = request.src;
   entry.port = request.port;
   entry.missing = static_cast<std::uint32_t>(members);
   entry.status = OpStatus::kOk;
-  entry.is_suspect = false;
+  entry.has_loss = false;
   ++stats_.operations;
-  return handle_of(index, entry.epoch);
+  return index;
 }
 
 void ReductionUnit::fan_out(Cycle cycle, Packet* request) {
   next_.link->release(cycle, request->port, request->vc, request->flits);
   const std::vector<GpuId>& members = (*groups_)[request->group];
   if (!std::ranges::all_of(members, [&](GpuId member) { return next_.chooser->reaches(member); })) {
-    packets_->discard(request);
+    losses_.discard(cycle, request);
     return;
   }
   request->mark(entry_span_, clock_.edge(cycle));
@@ -83,23 +79,21 @@ void ReductionUnit::fan_out(Cycle cycle, Packet* request) {
   for (const GpuId member : members) {
     Packet* const copy = packets_->copy(*request);
     copy->dst = member;
-    enqueue(copy);
+    enqueue(cycle, copy);
   }
   packets_->give_back(request);
 }
 
 void ReductionUnit::collect(Cycle cycle, Packet* response) {
   next_.link->release(cycle, response->port, response->vc, response->flits);
-  const std::uint32_t index = response->op & kIndexMask;
+  const std::uint32_t index = response->op;
   Entry& entry = entries_[index];
-  const bool is_current = response->op == handle_of(index, entry.epoch);
   const bool adds = is_read(response->kind) && response->flags.has_data;
-  if (is_current) {
-    check(entry.missing != 0, "a reduction got more responses than it has members");
-    if (adds) entry.sum.add(elements_of(*response));
-    entry.status = std::max(entry.status, response->status);
-  }
-  if (!is_current || --entry.missing != 0) {
+  check(entry.missing != 0, "a reduction got more responses than it has members");
+  if (adds) entry.sum.add(elements_of(*response));
+  entry.status = std::max(entry.status, response->status);
+  if (--entry.missing != 0 || entry.has_loss) {
+    if (entry.missing == 0) abandon(cycle, *response);
     packets_->give_back(response);
     return;
   }
@@ -113,13 +107,13 @@ void ReductionUnit::collect(Cycle cycle, Packet* response) {
   response->flags.is_member = false;
   response->mark(sum_span_, clock_.edge(cycle));
   free_.push_back(index);
-  enqueue(response);
+  enqueue(cycle, response);
 }
 
-void ReductionUnit::enqueue(Packet* packet) {
+void ReductionUnit::enqueue(Cycle cycle, Packet* packet) {
   const Port port = next_.chooser->choose(*packet);
   if (port == kNoPort) {
-    packets_->discard(packet);
+    losses_.discard(cycle, packet);
     return;
   }
   outputs_[(port * vcs_) + packet->vc].push(packet);
@@ -141,7 +135,6 @@ void ReductionUnit::send(Cycle cycle) {
 }
 
 void ReductionUnit::step(Cycle cycle) {
-  if (cycle >= expires_at_) expire();
   while (!responses_.empty() && responses_.front().due <= cycle) collect(cycle, responses_.pop().packet);
   while (!requests_.empty() && has_free_entry()) fan_out(cycle, requests_.pop());
   send(cycle);
@@ -154,24 +147,23 @@ Cycle ReductionUnit::next_event(Cycle cycle) const {
       if ((waiting_[vc][w] & (*room_)[vc][w]) != 0) return cycle + 1;
     }
   }
-  return std::min(expires_at_, responses_.empty() ? kNever : responses_.front().due);
+  return responses_.empty() ? kNever : responses_.front().due;
 }
 
-void ReductionUnit::notice_fault(Cycle cycle) {
-  for (Entry& entry : entries_) entry.is_suspect = entry.missing != 0;
-  if (free_.size() != entries_.size()) expires_at_ = cycle + timeout_;
+void ReductionUnit::take_loss(Cycle cycle, const Packet& member) {
+  if (member.op >= entries_.size()) return;
+  Entry& entry = entries_[member.op];
+  if (entry.missing == 0 || entry.src != member.requester() || entry.serial != member.serial) return;
+  entry.has_loss = true;
+  if (--entry.missing == 0) abandon(cycle, member);
 }
 
-void ReductionUnit::expire() {
-  expires_at_ = kNever;
-  for (std::uint32_t index = 0; index < entries_.size(); ++index) {
-    Entry& entry = entries_[index];
-    if (!entry.is_suspect || entry.missing == 0) continue;
-    entry.missing = 0;
-    ++entry.epoch;
-    ++stats_.expired;
-    free_.push_back(index);
-  }
+void ReductionUnit::abandon(Cycle cycle, const Packet& member) {
+  Packet request = member;
+  request.flags.is_member = false;
+  losses_.report(cycle, request);
+  ++stats_.expired;
+  free_.push_back(member.op);
 }
 
 void ReductionUnit::add_to(Stats& sum) const {

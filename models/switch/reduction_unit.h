@@ -42,20 +42,22 @@ class ReductionUnit {
   void step(Cycle cycle);
   // Asked after the link layer has transmitted.
   Cycle next_event(Cycle cycle) const;
-  // Entries that are open now expire unless they finish in time. Their sources repeat or fail the request.
-  void notice_fault(Cycle cycle);
+  // A member's copy or response was lost. Once the others are in, the entry closes and reports the whole
+  // request as lost. Does nothing if the entry is another switch's.
+  void take_loss(Cycle cycle, const Packet& member);
 
   void add_to(Stats& sum) const;
 
  private:
   struct Entry {
     Accumulator sum;
-    std::uint32_t op = 0;       // of the source; the members get the entry's handle in its place
-    std::uint32_t missing = 0;  // responses; 0 in a free entry
-    std::uint16_t epoch = 0;    // rises when it expires, so that late responses miss it
-    Port port = 0;              // by which the request came
+    std::uint32_t op = 0;       // of the source; the members get the entry's index in its place
+    std::uint32_t serial = 0;   // of the request
+    std::uint32_t missing = 0;  // members that have neither answered nor been lost; 0 in a free entry
+    GpuId src = 0;
+    Port port = 0;  // by which the request came
     OpStatus status = OpStatus::kOk;
-    bool is_suspect = false;
+    bool has_loss = false;
   };
   struct Arrival {
     Cycle due = 0;
@@ -66,8 +68,8 @@ class ReductionUnit {
   std::uint32_t open_entry(const Packet& request, std::size_t members);
   void fan_out(Cycle cycle, Packet* request);
   void collect(Cycle cycle, Packet* response);
-  void expire();
-  void enqueue(Packet* packet);
+  void abandon(Cycle cycle, const Packet& member);
+  void enqueue(Cycle cycle, Packet* packet);
   void send(Cycle cycle);
 
   Neighbours next_;
@@ -76,17 +78,16 @@ class ReductionUnit {
   std::uint32_t capacity_;
   std::uint32_t stuck_bits_;
   unsigned vcs_;
-  Cycle timeout_;
   SpanKey entry_span_;
   SpanKey sum_span_;
   PacketPool* packets_;
+  LossReporter losses_;
   const Groups* groups_;
   const BitMatrix* room_;
   std::vector<bool> is_attached_;  // by GPU
   Fifo<Packet> requests_;
   Ring<Arrival> responses_;  // in the adders
   Time adders_free_at_ = 0;
-  Cycle expires_at_ = kNever;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_;
   std::vector<Fifo<Packet>> outputs_;  // by port and virtual channel; the table bounds them

@@ -15,7 +15,7 @@ SharedBufferCore::SharedBufferCore(const CoreContext& context)
       wire_(context.config.wire_cycles),
       input_stop_{context.entry_span("admission"), context.pipeline},
       refused_stop_{input_stop_.span, input_stop_.fixed, WaitCause::kNoCredit},
-      queue_stop_{context.inner_span(1, "buffer_write", "output_queue"), wire_},
+      queue_stop_{context.inner_span(1, "buffer_write", "output_queue"), context.clock.edge(wire_)},
       pool_free_(sizes_.pool_flits),
       inputs_(context.radix, vcs_),
       queues_(std::size_t{context.radix} * vcs_),
@@ -26,7 +26,7 @@ SharedBufferCore::SharedBufferCore(const CoreContext& context)
 void SharedBufferCore::accept(Packet* packet, Port output, Vc output_vc) {
   const Port input = std::exchange(packet->port, output);
   const Vc input_vc = std::exchange(packet->vc, output_vc);
-  count_entry(*packet, output);
+  enter(*packet, input, output);
   if (inputs_.push(input, input_vc, packet)) request(input, *packet);
 }
 

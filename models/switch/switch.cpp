@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/switch/core_sizes.h"
 #include "models/switch/crossbar_core.h"
 
 namespace flitwise {
@@ -23,19 +24,20 @@ Switch::Switch(const sc_core::sc_module_name& name, const SwitchConfig& config,
                const Routing& routing, const ChipContext& context)
     : Chip(name, Clock::from_ghz(config.clock_ghz), phys.size()),
       phy("phy", phys, context.seed),
-      link("link", links, agenda(), config.output_flits, context),
+      link("link", links, agenda(), output_queue_flits(config, links), context),
       cells_(context.cells != nullptr && context.cells->edge == CellEdgePlace::kSwitch
                  ? std::make_unique<SwitchCellEdges>(routing.gpu_at, agenda().clock(),
                                                      *link.service.operator->(), context)
                  : nullptr),
       routing_(PortChooser(routing, context.seed, this->name()),
-               agenda().clock().ceil(from_ns(config.pipeline_ns)), inner_link(), *context.packets),
+               agenda().clock(), from_ns(config.pipeline_ns), inner_link(),
+               context.loss_reporter(agenda().clock())),
       core_(make_core({.config = config,
                        .radix = static_cast<unsigned>(phys.size()),
                        .vcs = context.vcs,
                        .longest_flits = links.front()->longest_flits,
                        .clock = agenda().clock(),
-                       .pipeline = routing_.depth(),
+                       .pipeline = routing_.delay(),
                        .gbyte_per_s = fastest_gbyte_per_s(phys),
                        .spans = context.spans,
                        .link = &inner_link()})) {
@@ -45,14 +47,18 @@ Switch::Switch(const sc_core::sc_module_name& name, const SwitchConfig& config,
   routing_.chooser().watch(*this);
   if (context.groups == nullptr) return;
   const ReductionUnit::Neighbours neighbours{&inner_link(), &routing_.chooser(),
-                                             agenda().clock().edge(routing_.depth())};
+                                             routing_.delay()};
   reduction_ = std::make_unique<ReductionUnit>(config, routing.gpu_at, agenda().clock(), neighbours, context);
   routing_.divert_groups_to(*reduction_);
 }
 
-void Switch::notice_fault(Time now) {
-  if (cells_) cells_->notice_fault(agenda().clock().ceil(now));
-  if (reduction_) reduction_->notice_fault(agenda().clock().ceil(now));
+void Switch::take_loss(Time now, const Loss& loss) {
+  cycle_ = agenda().clock().ceil(now);
+  if (loss.header.flags.is_cell) {
+    cells_->take_loss(cycle_, loss.header);
+  } else {
+    reduction_->take_loss(cycle_, loss.header);
+  }
 }
 
 void Switch::add_to(CellEdge::Stats& sum) const {

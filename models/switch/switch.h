@@ -26,7 +26,7 @@ class Switch final : public Chip, private PortLoad {
   void advance(Time until) override;
   void warm_traffic(Time until) override;
 
-  void notice_fault(Time now) override;
+  void take_loss(Time now, const Loss& loss) override;
   void add_to(CellEdge::Stats& sum) const;
   void add_to(ReductionUnit::Stats& sum) const;
   // Null if the port has none.

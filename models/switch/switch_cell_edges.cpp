@@ -137,10 +137,10 @@ void SwitchCellEdges::step(Cycle cycle) {
   });
 }
 
-void SwitchCellEdges::notice_fault(Cycle cycle) {
+void SwitchCellEdges::take_loss(Cycle cycle, const Packet& cell) {
   for (std::size_t port = 0; port < ports_.size(); ++port) {
-    if (!ports_[port]) continue;
-    ports_[port]->edge.notice_fault(cycle);
+    if (!ports_[port] || ports_[port]->edge.gpu() != cell.dst) continue;
+    ports_[port]->edge.take_loss(cycle, cell);
     due_.add(cycle, port);
   }
 }

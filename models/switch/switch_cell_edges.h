@@ -36,7 +36,7 @@ class SwitchCellEdges final : public LinkService, public LinkClient {
   // After the core's step.
   void step(Cycle cycle);
   Cycle next_event(Cycle cycle) const { return due_.next_after(cycle); }
-  void notice_fault(Cycle cycle);
+  void take_loss(Cycle cycle, const Packet& cell);
   void add_to(CellEdge::Stats& sum) const;
   // Null where no GPU is.
   CellEdge* edge_at(Port port);

@@ -14,10 +14,10 @@ struct SwitchConfig {
   Architecture architecture = Architecture::kVoq;
   Forwarding forwarding = Forwarding::kCutThrough;
   double clock_ghz = 1;
-  double pipeline_ns = 1;         // fixed delay from the link layer to the queues, rounded up to cycles
+  double pipeline_ns = 1;         // fixed delay from the link layer to the queues
   int iterations = 4;             // of iSLIP; input_fifo uses them too, between its virtual channels
   double speedup = 1;             // the rate of each path inside the switch over the rate of the fastest link
-  int output_flits = 16;          // of each output and virtual channel: from this fill on, nothing is granted
+  std::optional<int> output_flits;  // of each output and virtual channel: from this fill on, nothing is granted
   int wire_cycles = 1;            // to a buffer inside the core, and for its credits to return
   std::optional<int> tile_ports;  // tiled: inputs, and outputs, of a subswitch
   std::optional<int> row_flits;   // tiled: at each input of a subswitch, for each virtual channel
@@ -40,7 +40,7 @@ struct SwitchConfig {
   }
   // Each transfer ends a wait with a mark, and takes another if the packet is stored.
   unsigned marks_per_hop() const { return transfers() * (forwarding == Forwarding::kCutThrough ? 1 : 2); }
-  // Through an idle switch, for a packet that takes `packet_ns` on a link; the pipeline is not rounded.
+  // Through an idle switch, for a packet that takes `packet_ns` on a link.
   double idle_delay_ns(double packet_ns) const {
     const double stored = forwarding == Forwarding::kCutThrough ? 0 : (packet_ns / speedup) + (1 / clock_ghz);
     return pipeline_ns + (transfers() * stored) + ((transfers() - 1) * wire_cycles / clock_ghz);

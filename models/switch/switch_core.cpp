@@ -8,7 +8,7 @@ namespace flitwise {
 
 SwitchCore::SwitchCore(const CoreContext& context)
     : clock_(context.clock),
-      rate_(context.config.speedup * context.gbyte_per_s),
+      transfers_(context.clock, context.config.speedup * context.gbyte_per_s, context.radix),
       link_(context.link),
       stores_(context.config.forwarding == Forwarding::kStoreAndForward),
       store_span_(stores_ ? context.spans->add({.order = 3, .stages = {{"store_and_forward"}}}) : 0),

@@ -7,6 +7,7 @@
 
 #include "models/protocol/packet.h"
 #include "models/switch/core_context.h"
+#include "models/switch/transfer_clock.h"
 
 namespace flitwise {
 
@@ -39,7 +40,7 @@ class SwitchCore {
   // A kind of buffer, as the latency breakdown and the counters see it.
   struct Stop {
     SpanKey span;
-    Cycle fixed;  // of the span
+    Time fixed;  // of the span
     WaitCause cause = WaitCause::kArbitration;
   };
   // A packet's move out of a buffer. It holds its path until `end`.
@@ -54,15 +55,15 @@ class SwitchCore {
   void divert_link(LinkService& link) { link_ = &link; }
   bool stores() const { return stores_; }
 
-  void count_entry(const Packet& packet, Port output) { backlog_[output] += packet.flits; }
-  Cycle transfer_cycles(const Packet& packet) const {
-    return std::max<Cycle>(1, clock_.ceil(rate_.time_for(packet.wire_bytes)));
+  void enter(Packet& packet, Port input, Port output) {
+    backlog_[output] += packet.flits;
+    transfers_.round(packet, input, output);
   }
+  Cycle transfer_cycles(const Packet& packet) const { return transfers_.cycles(packet); }
   // The packet's `vc` must be that of its output by now.
   Transfer start_transfer(Cycle cycle, Packet& packet, Port output, const Stop& from) {
     if (reports_waits_) [[unlikely]] {
-      // A packet's stamp may lie up to a cycle before the edge at which the switch took it.
-      const Cycle waited = cycle - clock_.ceil(packet.stamp) - from.fixed;
+      const Cycle waited = cycle - clock_.ceil(packet.stamp + from.fixed);
       link_->note_wait(output, packet.vc, from.cause, clock_.edge(waited));
     }
     packet.mark(from.span, clock_.edge(cycle));
@@ -79,7 +80,7 @@ class SwitchCore {
 
  private:
   Clock clock_;
-  ByteRate rate_;
+  TransferClock transfers_;
   LinkService* link_;
   bool stores_;
   bool reports_waits_ = false;

@@ -11,8 +11,8 @@ TiledCore::TiledCore(const CoreContext& context)
       longest_flits_(context.longest_flits),
       wire_(context.config.wire_cycles),
       input_stop_{context.entry_span("input_queue"), context.pipeline},
-      row_stop_{context.inner_span(1, "row_bus", "row_buffer"), wire_},
-      column_stop_{context.inner_span(2, "column_channel", "column_buffer"), wire_},
+      row_stop_{context.inner_span(1, "row_bus", "row_buffer"), context.clock.edge(wire_)},
+      column_stop_{context.inner_span(2, "column_channel", "column_buffer"), context.clock.edge(wire_)},
       inputs_(context.radix, vcs_),
       rows_(std::size_t{context.radix} * sizes_.tiles, vcs_),
       row_charges_(std::size_t{context.radix} * sizes_.tiles * vcs_),
@@ -28,7 +28,7 @@ void TiledCore::accept(Packet* packet, Port output, Vc output_vc) {
   const Port input = std::exchange(packet->port, output);
   const Vc input_vc = std::exchange(packet->vc, output_vc);
   check(packet->flits <= longest_flits_, "a packet is longer than a switch's buffers allow for");
-  count_entry(*packet, output);
+  enter(*packet, input, output);
   if (inputs_.push(input, input_vc, packet)) inputs_to_try_.push_back(input);
 }
 

@@ -4,7 +4,12 @@ namespace flitwise {
 
 CellEdge::CellEdge(GpuId gpu, Clock clock, CellHost& host, const ChipContext& context,
                    const CellProfile& profile)
-    : port_{.profile = profile, .gpu = gpu, .clock = clock, .host = &host, .packets = context.packets},
+    : port_{.profile = profile,
+            .gpu = gpu,
+            .clock = clock,
+            .host = &host,
+            .packets = context.packets,
+            .losses = context.loss_reporter(clock)},
       ingress(port_, context.spans->add(
                          {.order = profile.edge == CellEdgePlace::kGpu ? 3 : -1, .stages = {{"grant"}}})),
       egress(port_,
@@ -13,27 +18,29 @@ CellEdge::CellEdge(GpuId gpu, Clock clock, CellHost& host, const ChipContext& co
                                     : Span{.site = Span::Site::kChip, .order = 8, .stages = {{"reorder"}}})) {
 }
 
-void CellEdge::receive(Cycle cycle, Packet* cell) {
-  if (cell->vc != port_.profile.control_vc) {
-    egress.take_cell(cycle, cell);
-    return;
+void CellEdge::take_control(Cycle cycle, const Packet& control) {
+  if (static_cast<CellControl>(control.op) == CellControl::kGrant) {
+    ingress.take_grant(cycle, control);
+  } else {
+    egress.take_request(control);
   }
-  if (cell->serial == port_.epoch) {
-    if (static_cast<CellControl>(cell->op) == CellControl::kGrant) {
-      ingress.take_grant(cycle, *cell);
-    } else {
-      egress.take_request(*cell);
-    }
+}
+
+void CellEdge::receive(Cycle cycle, Packet* cell) {
+  if (cell->vc == port_.profile.control_vc) {
+    take_control(cycle, *cell);
+  } else {
+    egress.take_cell(cycle, *cell, false);
   }
   port_.packets->give_back(cell);
 }
 
-// Any count may have been lost, so all start again. Order between epochs needs no care: where links can fail,
-// sources hold overlapping accesses.
-void CellEdge::notice_fault(Cycle cycle) {
-  ++port_.epoch;
-  egress.restart(cycle);
-  ingress.restart(cycle);
+void CellEdge::take_loss(Cycle cycle, const Packet& cell) {
+  if (cell.vc == port_.profile.control_vc) {
+    take_control(cycle, cell);
+  } else {
+    egress.take_cell(cycle, cell, true);
+  }
 }
 
 void CellEdge::add_to(Stats& sum) const {

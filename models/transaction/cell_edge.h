@@ -34,12 +34,16 @@ class CellEdge {
 
   // A cell, a request or a grant for this edge.
   void receive(Cycle cycle, Packet* cell);
-  void notice_fault(Cycle cycle);
+  // The report of a lost request or grant stands in for it. That of a cell spoils its packet.
+  void take_loss(Cycle cycle, const Packet& cell);
   void add_to(Stats& sum) const;
 
   const CellProfile& profile() const { return port_.profile; }
+  GpuId gpu() const { return port_.gpu; }
 
  private:
+  void take_control(Cycle cycle, const Packet& control);
+
   CellPort port_;
 
  public:

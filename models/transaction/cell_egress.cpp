@@ -10,11 +10,11 @@ CellEgress::CellEgress(const CellPort& port, SpanKey reorder_span)
     : port_(&port), reorder_span_(reorder_span), channels_(port.profile.control_vc) {}
 
 void CellEgress::take_request(const Packet& request) {
-  const auto [entry, is_new] = flows_.try_emplace(key_of(port_->epoch, request.src, request.stream));
+  const auto [entry, is_new] = flows_.try_emplace(key_of(request.src, request.stream));
   Flow& flow = entry->second;
   if (is_new) {
     for (const LockstepSource& source : lockstep_sources_) {
-      if (auto* const lockstep = source(port_->epoch, request.src, request.stream)) flow.lockstep = lockstep;
+      if (auto* const lockstep = source(request.src, request.stream)) flow.lockstep = lockstep;
     }
   }
   note_demand(flow, request.stream, request);
@@ -34,7 +34,7 @@ std::uint32_t CellEgress::next_grant(Vc vc) const {
   const Channel& channel = channels_[vc];
   if (channel.waiting.empty()) return 0;
   const CellProfile& profile = port_->profile;
-  const Flow& flow = flows_.at(key_of(port_->epoch, channel.waiting.front(), vc));
+  const Flow& flow = flows_.at(key_of(channel.waiting.front(), vc));
   const std::uint64_t wanted = flow.wanted - flow.granted;
   const std::uint64_t fitting =
       ceil_div(wanted * profile.grant_bytes, flow.wanted_bytes - flow.granted_bytes);
@@ -46,7 +46,7 @@ std::uint32_t CellEgress::next_grant(Vc vc) const {
 void CellEgress::grant(Cycle cycle, Vc vc, std::uint32_t packets) {
   Channel& channel = channels_[vc];
   const GpuId src = channel.waiting.pop();
-  Flow& flow = flows_.at(key_of(port_->epoch, src, vc));
+  Flow& flow = flows_.at(key_of(src, vc));
   const std::uint64_t bytes =
       (flow.wanted_bytes - flow.granted_bytes) * packets / (flow.wanted - flow.granted);
   flow.granted += packets;
@@ -61,7 +61,6 @@ void CellEgress::grant(Cycle cycle, Vc vc, std::uint32_t packets) {
 }
 
 void CellEgress::step(Cycle cycle) {
-  if (cycle >= expires_at_) expire(cycle);
   for (std::size_t passed = 0, vc = next_vc_;
        passed < channels_.size() && free_at_ < port_->clock.edge(cycle + 1);) {
     const std::uint32_t packets = next_grant(static_cast<Vc>(vc));
@@ -74,15 +73,16 @@ void CellEgress::step(Cycle cycle) {
 
 Cycle CellEgress::next_event() const {
   for (std::size_t vc = 0; vc < channels_.size(); ++vc) {
-    if (next_grant(static_cast<Vc>(vc)) != 0) return std::min(expires_at_, port_->clock.floor(free_at_));
+    if (next_grant(static_cast<Vc>(vc)) != 0) return port_->clock.floor(free_at_);
   }
-  return expires_at_;
+  return kNever;
 }
 
-// Delivers the oldest packet if it is whole, and otherwise gives it up.
+// Delivers the oldest packet, unless it has a hole.
 void CellEgress::pop(Cycle cycle, Flow& flow, Vc vc) {
-  Packet* const packet = flow.resequencer.item(flow.resequencer.eval({}).oldest).packet;
-  if (flow.clock({.pop = true}).ready) {
+  const auto [packet, has_hole] = flow.resequencer.item(flow.resequencer.eval({}).oldest);
+  flow.clock({.pop = true});
+  if (!has_hole) {
     const Time waited = port_->clock.edge(cycle - port_->clock.ceil(packet->stamp));
     packet->mark(reorder_span_, port_->clock.edge(cycle));
     port_->host->deliver(cycle, packet, waited);
@@ -90,46 +90,26 @@ void CellEgress::pop(Cycle cycle, Flow& flow, Vc vc) {
   }
   ++stats_.expired;
   free_packet(vc);
-  if (packet != nullptr) port_->packets->discard(packet);
+  if (packet != nullptr) port_->losses.discard(cycle, packet);
 }
 
-void CellEgress::take_cell(Cycle cycle, Packet* cell) {
-  const Vc vc = cell->vc;
-  const auto found = flows_.find(key_of(cell->serial, cell->src, vc));
-  if (found == flows_.end()) {
-    check(cell->serial != port_->epoch, "a cell came without a grant");
-    port_->packets->discard(cell);
-    return;
-  }
+void CellEgress::take_cell(Cycle cycle, const Packet& cell, bool is_lost) {
+  const auto found = flows_.find(key_of(cell.src, cell.vc));
+  check(found != flows_.end(), "a cell came without a grant");
   Flow& flow = found->second;
-  if (cell->serial == port_->epoch) note_demand(flow, vc, *cell);
+  note_demand(flow, cell.vc, cell);
   const std::uint32_t oldest = flow.resequencer.eval({}).oldest;
-  check(cell->tag - oldest < flow.granted - oldest, "a reassembly buffer overflowed");
-  const ResequencerPorts::Outputs out = flow.clock({.cell = true, .sequence = cell->tag, .cells = cell->op});
-  Packet*& packet = flow.resequencer.item(cell->tag).packet;
-  if (cell->flags.is_bundle) packet = cell->members().front();
+  check(cell.tag - oldest < flow.granted - oldest, "a reassembly buffer overflowed");
+  const ResequencerPorts::Outputs out = flow.clock({.cell = true, .sequence = cell.tag, .cells = cell.op});
+  auto& [packet, has_hole] = flow.resequencer.item(cell.tag);
+  has_hole = has_hole || is_lost;
+  if (cell.flags.is_bundle && !is_lost) packet = cell.members().front();
   // The packet took as long as the last of its cells.
-  if (out.completes) {
-    packet->port = cell->port;
-    for (const Mark mark : cell->trail()) packet->mark(mark.key(), packet->stamp + mark.duration());
+  if (out.completes && !has_hole) {
+    packet->port = cell.port;
+    for (const Mark mark : cell.trail()) packet->mark(mark.key(), packet->stamp + mark.duration());
   }
-  port_->packets->give_back(cell);
-  while (flow.resequencer.eval({}).ready) pop(cycle, flow, vc);
-}
-
-void CellEgress::restart(Cycle cycle) {
-  for (Channel& channel : channels_) channel.waiting.drop(channel.waiting.size());
-  if (!flows_.empty()) expires_at_ = cycle + port_->clock.ceil(port_->profile.hole_timeout);
-}
-
-void CellEgress::expire(Cycle cycle) {
-  expires_at_ = kNever;
-  boost::unordered::erase_if(flows_, [&](auto& entry) {
-    auto& [key, flow] = entry;
-    if (key >> 32 == port_->epoch) return false;
-    while (flow.resequencer.eval({}).oldest != flow.granted) pop(cycle, flow, static_cast<Vc>(key));
-    return true;
-  });
+  while (flow.resequencer.eval({}).ready) pop(cycle, flow, cell.vc);
 }
 
 }  // namespace flitwise

@@ -24,18 +24,17 @@ class CellEgress {
   };
 
   // Asked when a flow begins, for what is to follow its resequencer. It may return null.
-  using LockstepSource = std::function<StepPort<ResequencerPorts>*(std::uint32_t epoch, GpuId src, Vc vc)>;
+  using LockstepSource = std::function<StepPort<ResequencerPorts>*(GpuId src, Vc vc)>;
 
   CellEgress(const CellPort& port, SpanKey reorder_span);
 
   void attach(LockstepSource source) { lockstep_sources_.push_back(std::move(source)); }
 
   void take_request(const Packet& request);
-  void take_cell(Cycle cycle, Packet* cell);
+  // A lost cell counts like any other, but its packet is discarded.
+  void take_cell(Cycle cycle, const Packet& cell, bool is_lost);
   // A delivered packet has left the buffer.
   void free_packet(Vc vc) { --channels_[vc].reserved; }
-  // In a new epoch: older flows get no more grants, and their holes expire.
-  void restart(Cycle cycle);
 
   void step(Cycle cycle);
   Cycle next_event() const;
@@ -44,6 +43,7 @@ class CellEgress {
  private:
   struct Pieces {
     Packet* packet = nullptr;  // once the cell that holds it is here
+    bool has_hole = false;
   };
   struct Flow {
     Resequencer<Pieces> resequencer;
@@ -66,22 +66,18 @@ class CellEgress {
     std::uint32_t reserved = 0;
   };
 
-  static std::uint64_t key_of(std::uint32_t epoch, GpuId src, Vc vc) {
-    return (std::uint64_t{epoch} << 32) | (std::uint32_t{src} << 8) | vc;
-  }
+  static std::uint32_t key_of(GpuId src, Vc vc) { return (std::uint32_t{src} << 8) | vc; }
   void note_demand(Flow& flow, Vc vc, const Packet& cell);
   std::uint32_t next_grant(Vc vc) const;
   void grant(Cycle cycle, Vc vc, std::uint32_t packets);
   void pop(Cycle cycle, Flow& flow, Vc vc);
-  void expire(Cycle cycle);
 
   const CellPort* port_;
   SpanKey reorder_span_;
   Time free_at_ = 0;  // when what has been granted will have passed at line rate
-  Cycle expires_at_ = kNever;
   Vc next_vc_ = 0;
   std::vector<Channel> channels_;
-  boost::unordered_flat_map<std::uint64_t, Flow> flows_;
+  boost::unordered_flat_map<std::uint32_t, Flow> flows_;
   std::vector<LockstepSource> lockstep_sources_;
   Stats stats_;
 };

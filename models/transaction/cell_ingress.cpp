@@ -1,7 +1,6 @@
 #include "models/transaction/cell_ingress.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace flitwise {
 
@@ -18,7 +17,7 @@ void CellIngress::ask(Cycle cycle, Flow& flow) {
 void CellIngress::enqueue(Cycle cycle, Packet* packet) {
   if (!port_->host->reaches(packet->dst)) {
     port_->host->dequeued(cycle, *packet);
-    port_->packets->discard(packet);
+    port_->losses.discard(cycle, packet);
     return;
   }
   Flow& flow = flows_[key_of(packet->dst, packet->vc)];
@@ -68,12 +67,6 @@ void CellIngress::cut(Cycle cycle, Flow& flow) {
 void CellIngress::take_grant(Cycle cycle, const Packet& grant) {
   Flow& flow = flows_.at(key_of(grant.src, grant.stream));
   while (is_later(static_cast<std::uint32_t>(grant.address), flow.sent)) cut(cycle, flow);
-}
-
-void CellIngress::restart(Cycle cycle) {
-  for (auto& [key, flow] : std::exchange(flows_, {})) {
-    while (!flow.queue.empty()) enqueue(cycle, flow.queue.pop());
-  }
 }
 
 }  // namespace flitwise

@@ -22,8 +22,6 @@ class CellIngress {
 
   void enqueue(Cycle cycle, Packet* packet);
   void take_grant(Cycle cycle, const Packet& grant);
-  // In a new epoch: drops what has no route, and asks afresh for the rest.
-  void restart(Cycle cycle);
 
   std::uint32_t queued(GpuId dst, Vc vc) const {
     const auto found = flows_.find(key_of(dst, vc));

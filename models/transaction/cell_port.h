@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "models/ports/cell_config.h"
-#include "models/protocol/packet_pool.h"
+#include "models/ports/loss_reporter.h"
 
 namespace flitwise {
 
@@ -22,8 +22,8 @@ class CellHost {
   virtual void deliver(Cycle cycle, Packet* packet, Time waited) = 0;
 };
 
-// A cell is a Packet whose `tag` is its packet's number in the flow, `op` that packet's count of cells and
-// `serial` the epoch; the last one holds the packet itself as a member. A request or a grant has the flow's
+// A cell is a Packet whose `tag` is its packet's number in the flow, and `op` that packet's count of cells;
+// the last one holds the packet itself as a member. A request or a grant has the flow's
 // virtual channel in `stream`, and one of these in `op`. All three have a running count of the packets that
 // are wanted, or granted, in `address`, and of the bytes wanted in `compare`.
 enum class CellControl : std::uint8_t { kRequest, kGrant };
@@ -35,7 +35,7 @@ struct CellPort {
   Clock clock;
   CellHost* host;
   PacketPool* packets;
-  std::uint32_t epoch = 0;  // fault notices so far; they reach all edges at once
+  LossReporter losses;
 
   Packet* make_cell(Cycle cycle, GpuId dst, Vc vc, std::uint32_t payload) const {
     Packet* const cell = packets->take();
@@ -44,7 +44,6 @@ struct CellPort {
     cell->src = gpu;
     cell->dst = dst;
     cell->vc = vc;
-    cell->serial = epoch;
     cell->wire_bytes = static_cast<std::uint16_t>(payload + profile.header_bytes);
     cell->flits = static_cast<std::uint16_t>(
         std::max(1U, ceil_div<std::uint32_t>(cell->wire_bytes, profile.flit_bytes)));

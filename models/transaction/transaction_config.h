@@ -12,9 +12,7 @@ struct TransactionConfig {
   int target_requests = 65536;  // requests that a GPU serves at once; further ones keep their link credits
   int queue_flits = 1024;       // of each port and virtual channel: from this fill on, the sender waits
   Recovery recovery = Recovery::kIsolate;
-  // After a fault notice, requests from before it are taken for lost once none has been answered for this
-  // long.
-  std::optional<double> timeout_ns;  // auto: twice the longest idle round trip
+  std::optional<double> timeout_ns;  // from the report of a loss; auto: twice the longest idle round trip
   int max_retries = 8;               // retry: of one request
 };
 

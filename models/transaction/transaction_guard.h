@@ -1,10 +1,22 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include "models/transaction/duplicate_filter.h"
 #include "models/transaction/retry_table.h"
 #include "models/transaction/transaction_layer.h"
 
 namespace flitwise {
+
+// A request that is out, and of which no answer will come.
+struct TransactionLayer::Unanswered {
+  std::uint32_t tag;
+  std::uint32_t serial;
+  // kTimeout: it was lost. kUnreachable: its response had no route. kGpuDown. kOk: it was never sent.
+  OpStatus cause;
+  Time since = 0;
+};
 
 // What a transaction layer needs only in a fabric that may lose packets.
 struct TransactionLayer::Guard {
@@ -13,10 +25,12 @@ struct TransactionLayer::Guard {
   Cycle timeout;
   SpanKey retry_span;
   bool repair_expected = false;
-  bool has_parked = false;  // requests that are out, but had no route
+  Time routes_changed = -1;
+  std::uint32_t given_up = 0;  // the last serial number before the GPU last went down
   RetryTable out{};
+  std::multimap<Cycle, Unanswered> timers{};
+  std::vector<Unanswered> parked{};  // until there may be a route
   DuplicateFilter filter{};
-  boost::unordered_flat_map<GpuId, std::uint32_t> given_up{};  // by target
   Stats stats{};
 };
 

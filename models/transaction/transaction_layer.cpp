@@ -23,7 +23,8 @@ TransactionLayer::TransactionLayer(const sc_core::sc_module_name& name, GpuId gp
       chooser_(std::move(routing), context.seed, this->name()),
       order_span_(context.spans->add({.site = Span::Site::kChip, .order = 1, .stages = {{"order"}}})),
       clock_(clock),
-      packets_(context.packets) {
+      packets_(context.packets),
+      losses_(context.loss_reporter(clock)) {
   service.bind(*this);
   link_client.bind(*this);
   if (context.alarms != nullptr) {
@@ -65,7 +66,7 @@ inline void TransactionLayer::launch(Cycle cycle, Packet* packet) {
   } else if (packet->port = choose_port(*packet); packet->port != kNoPort) {
     submit_request(cycle, packet);
   } else {
-    packets_->discard(packet);
+    losses_.discard(cycle, packet);
   }
 }
 
@@ -137,7 +138,8 @@ void TransactionLayer::respond(Cycle cycle, Packet* packet) {
   if (!packet->flags.is_member) packet->port = chooser_.choose(*packet);
   if (packet->port == kNoPort) [[unlikely]] {
     ++free_services_;
-    packets_->discard(packet);
+    packet->status = OpStatus::kUnreachable;
+    losses_.discard(cycle, packet);
     return;
   }
   responses_.push(packet);
@@ -177,7 +179,7 @@ void TransactionLayer::receive(Cycle cycle, Packet* packet) {
     return;
   }
   leave_buffer(cycle, *packet);
-  if (packet->flags.guarded && !accept_response(cycle, packet)) return;
+  if (packet->flags.guarded && !accept_response(packet)) return;
   settle(cycle, packet);
   if (!released_.empty()) launch_released(cycle);
 }

@@ -27,12 +27,16 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
     std::uint64_t retries = 0;
     std::uint64_t duplicates = 0;  // writes and atomics that came again, and were not applied
   };
+  struct RouteNews {
+    bool routes_changed;
+    bool repair_expected;  // `retry` then keeps requests that have no route; otherwise they fail
+  };
 
   TransactionLayer(const sc_core::sc_module_name& name, GpuId gpu, const TransactionConfig& config,
                    const PacketFormat& format, Routing routing, Clock clock, const ChipContext& context);
   ~TransactionLayer() override;
 
-  // Moves on what has waited for room, and gives up on suspects.
+  // Moves on what has waited for room, and deals with lost requests.
   void step(Cycle cycle) {
     if (cycle >= timeout_at_) time_out(cycle);
     if (!responses_.empty() || !requests_.empty()) drain(cycle);
@@ -49,10 +53,9 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
   Stats stats() const;
 
   // Between windows, in a fabric whose links can fail. The chip must then wake.
-  // Routes have changed, and requests that are out may have been lost.
-  void notice_fault(Time now);
-  // While a repair is expected, `retry` keeps requests that have no route; otherwise they fail.
-  void expect_repair(Time now, bool expected);
+  // One of its requests, or the response, was lost. It fails, or goes again, after the timeout.
+  void take_loss(Cycle cycle, const Loss& loss);
+  void take_news(Time now, RouteNews news);
   // A GPU that is down fails all its accesses.
   void set_alive(Time now, bool alive);
 
@@ -64,6 +67,7 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
 
  private:
   struct Guard;
+  struct Unanswered;
 
   void end_of_elaboration() override;
   void request(Cycle cycle, Packet* packet) override;
@@ -94,7 +98,10 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
 
   // transaction_recovery.cpp
   void launch_guarded(Cycle cycle, Packet* packet);
-  bool accept_response(Cycle cycle, Packet* packet);
+  void park_or_fail(Cycle cycle, Packet* packet);
+  void start_timer(Cycle due, const Unanswered& request);
+  void repeat_or_fail(Cycle cycle, const Unanswered& request);
+  bool accept_response(Packet* packet);
   void serve_once(Cycle cycle, Packet* packet);
   void fail(Cycle cycle, Packet* packet, OpStatus status);
   void time_out(Cycle cycle);
@@ -124,6 +131,7 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
   SpanKey order_span_;
   Clock clock_;
   PacketPool* packets_;
+  LossReporter losses_;
 };
 
 }  // namespace flitwise

@@ -1,4 +1,4 @@
-// Recovery from end to end: which requests were lost, and whether they fail or go again.
+// Recovery from end to end: whether a request that was lost fails or goes again.
 #include <utility>
 
 #include "models/transaction/transaction_guard.h"
@@ -7,21 +7,31 @@ namespace flitwise {
 
 TransactionLayer::Stats TransactionLayer::stats() const { return guard_ ? guard_->stats : Stats{}; }
 
-void TransactionLayer::notice_fault(Time now) {
-  guard_->out.suspect_all();
-  guard_->has_parked = false;
-  if (!guard_->out.has_suspects()) return;
-  timeout_at_ = clock_.ceil(now) + (alive_ ? guard_->timeout : 0);
+void TransactionLayer::start_timer(Cycle due, const Unanswered& request) {
+  guard_->timers.emplace(due, request);
+  timeout_at_ = guard_->timers.begin()->first;
 }
 
-void TransactionLayer::expect_repair(Time now, bool expected) {
-  guard_->repair_expected = expected;
-  if (!expected && guard_->has_parked) notice_fault(now);
+void TransactionLayer::take_loss(Cycle cycle, const Loss& loss) {
+  const Packet& lost = loss.header;
+  const OpStatus cause = lost.status == OpStatus::kUnreachable ? lost.status : OpStatus::kTimeout;
+  start_timer(cycle + guard_->timeout, {lost.tag, lost.serial, cause, loss.time});
+}
+
+void TransactionLayer::take_news(Time now, RouteNews news) {
+  guard_->repair_expected = news.repair_expected;
+  if (news.routes_changed) guard_->routes_changed = now;
+  if (news.repair_expected && !news.routes_changed) return;
+  for (const Unanswered& request : std::exchange(guard_->parked, {})) start_timer(clock_.ceil(now), request);
 }
 
 void TransactionLayer::set_alive(Time now, bool alive) {
   alive_ = alive;
-  notice_fault(now);
+  if (alive) return;
+  guard_->given_up = guard_->out.last_serial();
+  guard_->out.for_each_out([&](const Packet& request) {
+    start_timer(clock_.ceil(now), {request.tag, request.serial, OpStatus::kGpuDown});
+  });
 }
 
 void TransactionLayer::fail(Cycle cycle, Packet* packet, OpStatus status) {
@@ -30,59 +40,69 @@ void TransactionLayer::fail(Cycle cycle, Packet* packet, OpStatus status) {
   settle(cycle, packet);
 }
 
-void TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
-  if (!alive_) {
-    fail(cycle, packet, OpStatus::kGpuDown);
-  } else if (packet->port = choose_port(*packet); packet->port != kNoPort) {
-    if (const auto found = guard_->given_up.find(packet->dst); found != guard_->given_up.end())
-      packet->given_up = found->second;
-    submit_request(cycle, packet);
-  } else if (guard_->retries && guard_->repair_expected) {
-    // Its copy stays out, and so goes again after the next notice.
-    guard_->has_parked = true;
-    guard_->out.request(packet->tag).port = kNoPort;
+void TransactionLayer::park_or_fail(Cycle cycle, Packet* packet) {
+  if (guard_->retries && guard_->repair_expected) {
+    guard_->parked.push_back({packet->tag, packet->serial, OpStatus::kOk});
     packets_->give_back(packet);
   } else {
     fail(cycle, packet, OpStatus::kUnreachable);
   }
 }
 
-void TransactionLayer::time_out(Cycle cycle) {
-  timeout_at_ = kNever;
-  for (const std::uint32_t tag : guard_->out.take_suspects()) {
-    Packet& copy = guard_->out.request(tag);
-    const bool was_sent = std::exchange(copy.port, 0) != kNoPort;
-    const bool gives_up = alive_ && was_sent && (!guard_->retries || copy.retries == guard_->max_retries);
-    if (alive_ && was_sent && !gives_up) {
-      ++copy.retries;
-      ++guard_->stats.retries;
-    }
-    Packet* const packet = packets_->take();
-    guard_->out.restore(tag, *packet);
-    packet->marks = 0;
-    packet->mark(guard_->retry_span, clock_.edge(cycle));
-    const GpuId dst = packet->dst;
-    const std::uint32_t serial = packet->serial;
-    if (gives_up) {
-      fail(cycle, packet, OpStatus::kTimeout);
-    } else {
-      launch_guarded(cycle, packet);
-    }
-    // Older requests to the same target have been suspects at least as often, so none outlives this one.
-    if (!guard_->out.is_out(tag)) guard_->given_up[dst] = std::max(guard_->given_up[dst], serial);
+void TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
+  if (!alive_) {
+    fail(cycle, packet, OpStatus::kGpuDown);
+  } else if (packet->port = choose_port(*packet); packet->port != kNoPort) {
+    packet->given_up = guard_->given_up;
+    submit_request(cycle, packet);
+  } else {
+    park_or_fail(cycle, packet);
   }
+}
+
+void TransactionLayer::repeat_or_fail(Cycle cycle, const Unanswered& request) {
+  // Routes that have changed since may lead back.
+  const OpStatus cause = request.cause == OpStatus::kUnreachable && request.since <= guard_->routes_changed
+                             ? OpStatus::kTimeout
+                             : request.cause;
+  Packet& copy = guard_->out.request(request.tag);
+  const bool is_retry = cause == OpStatus::kTimeout && guard_->retries && copy.retries < guard_->max_retries;
+  if (is_retry) {
+    ++copy.retries;
+    ++guard_->stats.retries;
+  }
+  Packet* const packet = packets_->take();
+  guard_->out.restore(request.tag, *packet);
+  packet->marks = 0;
+  packet->mark(guard_->retry_span, clock_.edge(cycle));
+  if (is_retry || cause == OpStatus::kOk) {
+    launch_guarded(cycle, packet);
+  } else if (cause == OpStatus::kUnreachable) {
+    park_or_fail(cycle, packet);
+  } else {
+    fail(cycle, packet, cause);
+  }
+}
+
+void TransactionLayer::time_out(Cycle cycle) {
+  auto& timers = guard_->timers;
+  while (!timers.empty() && timers.begin()->first <= cycle) {
+    const Unanswered request = timers.extract(timers.begin()).mapped();
+    if (guard_->out.is_out(request.tag, request.serial)) repeat_or_fail(cycle, request);
+  }
+  timeout_at_ = timers.empty() ? kNever : timers.begin()->first;
   launch_released(cycle);
 }
 
-bool TransactionLayer::accept_response(Cycle cycle, Packet* packet) {
+// A GPU that was down has failed requests whose answers may still come.
+bool TransactionLayer::accept_response(Packet* packet) {
   RetryTable& out = guard_->out;
-  if (!out.awaits(*packet)) {
+  if (!out.is_out(packet->tag, packet->serial)) {
     packets_->give_back(packet);
     return false;
   }
   packet->retries = out.request(packet->tag).retries;
-  // While suspects are still being answered, the others may only be slow.
-  if (out.remove(packet->tag) && alive_) timeout_at_ = out.has_suspects() ? cycle + guard_->timeout : kNever;
+  out.remove(packet->tag);
   return true;
 }
 

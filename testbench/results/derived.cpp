@@ -10,6 +10,7 @@
 #include "models/fabric/tier_profile.h"
 #include "models/fabric/topology.h"
 #include "models/switch/core_sizes.h"
+#include "testbench/results/line_rate.h"
 
 namespace flitwise {
 namespace {
@@ -21,7 +22,7 @@ std::size_t most_ports(const Topology& topology, ChipId first, ChipId end) {
 }
 
 void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, int tier,
-              const TierProfile& profile) {
+              const TierProfile& profile, const LineRate& line) {
   const auto add = [&](std::string_view key, double value, const char* unit, std::string meaning) {
     figures.push_back({fmt::format("tier{}.{}", tier + 1, key), value, unit, std::move(meaning)});
   };
@@ -39,19 +40,10 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
   add("put_efficiency", efficiency(config.gpu.copy_packet_bytes), "", "payload share of a link full of puts");
   add("latency_ns", to_ns(wire.latency()), "ns", "SerDes, FEC, cable and medium, one way");
 
-  const int write_bytes = config.packet.request_bytes(OpKind::kStore, config.gpu.line_bytes());
-  const int packet_bytes = write_bytes * std::max(1, config.packet.pack_bytes / write_bytes);
-  const double packet_ns = link.wire_cost(packet_bytes) / rate;
-  const Clock clock = Clock::from_ghz(config.switches.clock_ghz);
-  const Cycle crossing =
-      std::max<Cycle>(1, clock.ceil(from_ns(packet_bytes / rate / config.switches.speedup)));
-  const Cycle in_switch = clock.ceil(from_ns(config.switches.pipeline_ns)) + crossing;
-  const double round_trip = packet_ns + to_ns(wire.latency() + clock.edge(in_switch) + wire.shortest_delay());
-  add("credit_round_trip_ns", round_trip, "ns", "of the longest write, through an idle switch");
-  add("line_rate_buffer_flits", std::ceil(round_trip / packet_ns) * config.packet.flits(packet_bytes),
-      "flits", "the least link.buffer_flits that sustains the line rate");
-  add("switch_share", std::min(1.0, packet_ns / to_ns(clock.edge(crossing))), "",
-      "of the line rate that a switch port carries in the longest writes, at whole cycles a packet");
+  add("credit_round_trip_ns", line.credit_round_trip_ns, "ns", "of the longest write, through an idle chip");
+  add("line_rate_buffer_flits", line.buffer_flits, "flits",
+      "the link.buffer_flits that sustains the line rate both ways");
+  add("switch_share", line.switch_share, "", "of the line rate that a switch port carries in the longest writes");
   if (link.pauses)
     add("headroom_flits", link.buffer_flits - link.pause_flits, "flits", "still free when a pause is sent");
   add("replay_frames", link.replay_frames, "frames", "replay buffer");
@@ -60,11 +52,10 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
 }
 
 // Of the switch that has the most.
-double sram_bytes(const SystemConfig& config, const Topology& topology, unsigned vcs) {
-  const auto longest = static_cast<unsigned>(config.longest_flits());
+double sram_bytes(const SystemConfig& config, const Topology& topology, const std::vector<TierProfile>& tiers, unsigned vcs) {
   std::uint64_t most = 0;
   for (ChipId chip = topology.gpus(); chip < topology.chips(); ++chip) {
-    std::uint64_t flits = core_sram_flits(config.switches, topology.ports(chip).size(), vcs, longest);
+    std::uint64_t flits = core_sram_flits(config.switches, link_profiles(topology, tiers, chip), vcs);
     for (const Topology::Peer& peer : topology.ports(chip)) {
       const LinkConfig& link = config.tiers.at(peer.tier).link;
       flits += (std::uint64_t{vcs} * link.buffer_flits) + link.shared_flits;
@@ -88,10 +79,12 @@ std::vector<DerivedFigure> derived_figures(const SystemConfig& config) {
   const RoutePlan plan = plan_routes(topology, config);
   const unsigned vcs = plan.vcs + (config.spread == Spread::kCellSpray ? 1 : 0);
   const std::size_t radix = most_ports(topology, topology.gpus(), topology.chips());
+  SpanTable spans;
+  const std::vector<TierProfile> tiers = tier_profiles(config, spans);
   std::vector<DerivedFigure> figures{
       {"switches", static_cast<double>(topology.switches()), "", ""},
       {"radix", static_cast<double>(radix), "ports", "wired, of the largest switch"},
-      {"switch_sram_bytes", sram_bytes(config, topology, vcs), "B",
+      {"switch_sram_bytes", sram_bytes(config, topology, tiers, vcs), "B",
        "receive, core and output buffers of one switch"},
       {"links_per_gpu", static_cast<double>(links_per_gpu(config)), "", ""},
       {"gbyte_per_s_per_gpu", topology.gbyte_per_s_per_gpu(), "GB/s", "summed link rate, one way"},
@@ -100,9 +93,8 @@ std::vector<DerivedFigure> derived_figures(const SystemConfig& config) {
       {"most_cables", static_cast<double>(plan.routes.most_cables), "", "on a route between two GPUs"},
       {"mean_cables", plan.routes.mean_cables, "", "on the shortest route, over all pairs of GPUs"},
       {"virtual_channels", static_cast<double>(vcs), "", "of each link"}};
-  SpanTable spans;
-  for (int tier = 0; const TierProfile& profile : tier_profiles(config, spans))
-    add_tier(figures, config, tier++, profile);
+  for (int tier = 0; tier < config.topology.tiers(); ++tier)
+    add_tier(figures, config, tier, tiers[tier], line_rate(config, topology, tiers, tier));
   return figures;
 }
 

@@ -87,11 +87,11 @@ void follow_flows(Placement& at, const std::string& place, CellEdge& edge) {
       {profile.reassembly_packets, index_bits(profile.reassembly_packets),
        static_cast<unsigned>(std::bit_width(ceil_div(kLongestPacket, profile.payload_bytes)))});
   at.reserve(place, need);
-  edge.egress.attach([&at, place, need](std::uint32_t epoch, GpuId src, Vc vc) {
+  edge.egress.attach([&at, place, need](GpuId src, Vc vc) {
     // Chips may run on several threads, and all share the list of instances.
     static std::mutex making;
     const std::scoped_lock lock(making);
-    return at.make<ResequencerFollower>(fmt::format("{}.from{}.vc{}.epoch{}", place, src, vc, epoch), need);
+    return at.make<ResequencerFollower>(fmt::format("{}.from{}.vc{}", place, src, vc), need);
   });
 }
 
