@@ -1,6 +1,9 @@
 """Writes small workloads in other tools' formats."""
 
-COMPUTE, SEND, RECEIVE, COLLECTIVE = 4, 5, 6, 7
+import json
+import struct
+
+METADATA, LOAD, COMPUTE, SEND, RECEIVE, COLLECTIVE = 1, 2, 4, 5, 6, 7
 ALL_REDUCE, REDUCE, ALL_GATHER, GATHER, SCATTER, BROADCAST, ALL_TO_ALL, REDUCE_SCATTER = range(8)
 BARRIER = 9
 
@@ -15,6 +18,8 @@ def delimited(payload):
 
 
 def field(number, value):
+    if isinstance(value, float):
+        return varint(number << 3 | 1) + struct.pack("<d", value)
     if isinstance(value, int):
         return varint(number << 3) + varint(value)
     return varint(number << 3 | 2) + delimited(value.encode() if isinstance(value, str) else value)
@@ -24,8 +29,14 @@ def node(identity, kind, after=(), us=0, more=b"", **attributes):
     record = field(1, identity) + field(2, f"n{identity}") + field(3, kind) + field(7, us) + more
     record += field(5, b"".join(map(varint, after)))
     for name, value in attributes.items():
-        record += field(10, field(1, name) + field({bool: 27, int: 9, str: 29}[type(value)], value))
+        record += field(10, field(1, name) + field({bool: 27, int: 9, str: 29, float: 3}[type(value)], value))
     return delimited(record)
+
+
+def metadata(groups):
+    """The node in which PyTorch lists its process groups."""
+    values = json.dumps([dict(pg_name=name, ranks=members) for name, members in groups.items()])
+    return node(0, METADATA, more=field(8, field(1, f"['{values}']")))
 
 
 def write_chakra(folder, ranks):

@@ -23,16 +23,21 @@ namespace {
 struct TraceFormat {
   std::string_view name;
   std::string_view extension;
+  std::string_view looks;  // for a user whose file is in none of them
   Schedule (*read)(const std::string&, const ScheduleOptions&);
   std::vector<std::string_view> options;  // that only it takes
 };
 
 std::vector<TraceFormat> trace_formats() {
-  return {{"native", ".csv", nullptr, {}},
-          {"chakra", ".et", read_chakra, {"--groups", "--replicate", "--algorithm", "--protocol"}},
-          {"msccl", ".xml", read_msccl, {"--bytes"}},
-          {"goal", ".goal", read_goal, {}},
-          {"htsim", ".cm", read_htsim, {"--start-unit"}}};
+  return {{"native", ".csv", "a UTF-8 table whose header names src and op", nullptr, {}},
+          {"chakra",
+           ".et",
+           "PREFIX.RANK.et, to which Chakra's tools convert a PyTorch profile",
+           read_chakra,
+           {"--groups", "--replicate", "--algorithm", "--protocol", "--tflops"}},
+          {"msccl", ".xml", ".xml", read_msccl, {"--bytes"}},
+          {"goal", ".goal", ".goal", read_goal, {}},
+          {"htsim", ".cm", ".cm", read_htsim, {"--start-unit"}}};
 }
 
 // A folder, or a prefix of files, is a Chakra trace.
@@ -45,6 +50,22 @@ std::string format_by_name(const std::string& path) {
   return path != "-" && !std::filesystem::exists(path, ignored) && !find_chakra_files(path).empty()
              ? "chakra"
              : "native";
+}
+
+// What is wrong with the file as a table matters only if its name or --format says that it is one.
+[[noreturn]] void refuse_format(const Arguments& arguments, const TraceFormat& tried,
+                                std::string_view problem) {
+  const std::string path = arguments.text("TRACE");
+  const bool is_meant = tried.read != nullptr || arguments.has("--format") ||
+                        plain_name(path).ends_with(".csv") || plain_name(path).ends_with(".tsv");
+  std::vector<std::string> known;
+  for (const TraceFormat& format : trace_formats())
+    known.push_back(fmt::format("{} ({})", format.name, format.looks));
+  throw InputError(fmt::format(
+      "{}. The formats are: {}; --format chooses one whatever the name",
+      is_meant ? std::string(problem)
+               : fmt::format("{}: is in no format that is read", path == "-" ? "standard input" : path),
+      fmt::join(known, ", ")));
 }
 
 TraceFormat read_format(const Arguments& arguments) {
@@ -72,7 +93,11 @@ Time parse_start_unit(std::string_view text) {
 ScheduleOptions read_schedule_options(const Arguments& arguments, const SystemConfig& config) {
   ScheduleOptions options{.gpus = static_cast<unsigned>(config.topology.gpus),
                           .memory_bytes = config.gpu.memory_bytes,
-                          .groups_path = arguments.text("--groups")};
+                          .groups_path = arguments.text("--groups"),
+                          .memory_gbyte_per_s = config.gpu.memory_gbyte_per_s};
+  if (arguments.has("--tflops"))
+    options.tflops =
+        arguments.read("--tflops", [](std::string_view text) { return parse_within(text, 1e-3, 1e6); });
   if (arguments.has("--start-unit")) options.start_unit = arguments.read("--start-unit", parse_start_unit);
   if (arguments.has("--bytes")) options.buffer_bytes = read_bytes(arguments, OpKind::kPut, config);
   if (arguments.has("--replicate"))
@@ -120,6 +145,8 @@ int run_schedule(const Arguments& arguments, const TraceFormat& format, Simulati
   Schedule schedule = format.read(arguments.text("TRACE"), read_schedule_options(arguments, config));
   for (const char* option : {"--algorithm", "--protocol", "--groups"})
     arguments.refuse_unless(!schedule.collectives.empty(), option, "a trace without collectives");
+  arguments.refuse_unless(schedule.uses_tflops, "--tflops",
+                          "a trace with no node that has num_ops and no duration");
   for (const auto& [path, hash] : schedule.inputs) simulation.add_input(path, hash);
   std::vector<GpuId> gpus = read_placement(arguments, schedule.ranks.size(), config);
   const SchedulePlan plan(std::move(schedule), std::move(gpus), wishes, config);
@@ -153,8 +180,12 @@ int run_native(const Arguments& arguments, Simulation& simulation) {
 int run_trace(const Arguments& arguments) {
   Simulation simulation(arguments);
   const TraceFormat format = read_format(arguments);
-  return format.read == nullptr ? run_native(arguments, simulation)
-                                : run_schedule(arguments, format, simulation);
+  try {
+    return format.read == nullptr ? run_native(arguments, simulation)
+                                  : run_schedule(arguments, format, simulation);
+  } catch (const UnknownFormat& error) {
+    refuse_format(arguments, format, error.what());
+  }
 }
 
 }  // namespace flitwise

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "models/base/check.h"
+#include "testbench/formats/input_file.h"
 #include "testbench/formats/suggest.h"
 #include "testbench/formats/text.h"
 
@@ -160,10 +161,17 @@ class FileParser {
 
 }  // namespace
 
+std::string system_formats_hint(const std::string& name) {
+  if (plain_name(name).ends_with(".toml")) return "";
+  return ". The formats of a system are a preset's name and TOML. A workload (native, chakra, msccl, goal or "
+         "htsim) goes after the system, as in: flitwise run hgx-h100 TRACE";
+}
+
 SystemFile parse_system_file(std::string_view text, const std::string& name) {
   if (count_points(text) > kMostPoints) {
-    throw InputError(fmt::format(
-        "{}: may be nested too deeply: it has more than the limit of {} single points", name, kMostPoints));
+    throw InputError(
+        fmt::format("{}: may be nested too deeply: it has more than the limit of {} single points{}", name,
+                    kMostPoints, system_formats_hint(name)));
   }
   try {
     const toml::table root = toml::parse(text);
@@ -171,8 +179,8 @@ SystemFile parse_system_file(std::string_view text, const std::string& name) {
       throw InputError(fmt::format(R"({}: is empty; begin with a line such as base = "crossbar")", name));
     return FileParser(name).parse(root);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}:{}: not valid TOML (words and sizes need quotes): {}", name,
-                                 error.source().begin.line, error.description()));
+    throw InputError(fmt::format("{}:{}: not valid TOML (words and sizes need quotes): {}{}", name,
+                                 error.source().begin.line, error.description(), system_formats_hint(name)));
   }
 }
 

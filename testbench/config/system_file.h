@@ -16,6 +16,9 @@ struct SystemFile {
   Layer layer;
 };
 
+// Ends the message for a file that cannot be read as TOML. Empty if its name says that it is TOML.
+std::string system_formats_hint(const std::string& name);
+
 // `name` is what messages call the file.
 SystemFile parse_system_file(std::string_view text, const std::string& name);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <protozero/pbf_reader.hpp>
 #include <set>
@@ -18,7 +19,8 @@ constexpr auto kVarint = protozero::pbf_wire_type::varint;
 constexpr auto kDelimited = protozero::pbf_wire_type::length_delimited;
 constexpr auto kFixed32 = protozero::pbf_wire_type::fixed32;
 constexpr auto kFixed64 = protozero::pbf_wire_type::fixed64;
-constexpr std::uint64_t kLongestRecord = 1 << 26;
+constexpr std::uint64_t kLongestRecord = 1 << 24;
+constexpr std::size_t kMostAttributes = 4096;
 
 // A repeated number may be packed, or come alone.
 void read_numbers(pbf_reader& message, std::vector<std::uint64_t>& numbers) {
@@ -27,48 +29,66 @@ void read_numbers(pbf_reader& message, std::vector<std::uint64_t>& numbers) {
   for (const std::uint64_t number : message.get_packed_uint64()) numbers.push_back(number);
 }
 
+ChakraNode::Value rounded_attribute(double real) {
+  if (std::abs(real) < 0x1p63) return std::int64_t{std::llround(real)};
+  return {};
+}
+
 void read_attribute(pbf_reader message, ChakraNode& node) {
   std::string name;
-  std::optional<std::int64_t> number;
-  std::optional<std::string> text;
+  std::optional<ChakraNode::Value> value;
   std::vector<std::uint64_t> flags;
   while (message.next()) {
     switch (message.tag_and_type()) {
       case tag_and_type(1, kDelimited):
         name = message.get_string();
         break;
+      case tag_and_type(2, kDelimited):
+        message.skip();
+        break;
+      case tag_and_type(3, kFixed64):
+        value = rounded_attribute(message.get_double());
+        break;
+      case tag_and_type(5, kFixed32):
+        value = rounded_attribute(message.get_float());
+        break;
       case tag_and_type(7, kVarint):
       case tag_and_type(9, kVarint):
       case tag_and_type(11, kVarint):
       case tag_and_type(13, kVarint):
       case tag_and_type(27, kVarint):
-        number = message.get_int64();
+        value = message.get_int64();
         break;
       case tag_and_type(15, kVarint):
       case tag_and_type(17, kVarint):
-        number = message.get_sint64();
+        value = message.get_sint64();
         break;
       case tag_and_type(19, kFixed32):
       case tag_and_type(23, kFixed32):
-        number = message.tag() == 19 ? std::int64_t{message.get_fixed32()} : message.get_sfixed32();
+        value = message.tag() == 19 ? std::int64_t{message.get_fixed32()} : message.get_sfixed32();
         break;
       case tag_and_type(21, kFixed64):
       case tag_and_type(25, kFixed64):
-        number = message.get_sfixed64();
+        value = message.get_sfixed64();
         break;
       case tag_and_type(28, kDelimited):
         for (pbf_reader list = message.get_message(); list.next(1);) read_numbers(list, flags);
+        value.emplace();
         break;
       case tag_and_type(29, kDelimited):
-        text = message.get_string();
+      case tag_and_type(31, kDelimited):
+        value = message.get_string();
         break;
       default:
+        value.emplace();
         message.skip();
     }
   }
-  if (name == "pg_name") node.pg_name = number ? std::to_string(*number) : text;
   if (name == "involved_dim") node.leaves_out_a_dimension = std::ranges::count(flags, 0) != 0;
-  if (number) node.numbers[name] = *number;
+  if (!value) return;
+  ChakraNode::Value& stored = node.attributes.try_emplace(std::move(name), *value).first->second;
+  if (stored != *value) stored = {};
+  if (node.attributes.size() > kMostAttributes) throw protozero::invalid_length_exception();
 }
 
 // Nothing for the layout of before October 2023, whose attributes are field 11.
@@ -84,6 +104,13 @@ std::optional<ChakraNode> read_node(pbf_reader message) {
         break;
       case tag_and_type(3, kVarint):
         node.type = message.get_uint64();
+        break;
+      case tag_and_type(4, kVarint):
+      case tag_and_type(4, kDelimited):
+        read_numbers(message, node.ctrl_deps);
+        break;
+      case tag_and_type(6, kVarint):
+        node.start_us = message.get_uint64();
         break;
       case tag_and_type(5, kVarint):
       case tag_and_type(5, kDelimited):
@@ -102,7 +129,6 @@ std::optional<ChakraNode> read_node(pbf_reader message) {
       case tag_and_type(11, kDelimited):
         return std::nullopt;
       default:
-        node.has_ctrl_deps = node.has_ctrl_deps || message.tag() == 4;
         message.skip();
     }
   }
@@ -127,11 +153,31 @@ std::optional<RankFile> parse_rank_file(const std::string& name) {
 
 }  // namespace
 
+std::optional<std::int64_t> ChakraNode::number(const std::string& attribute) const {
+  const auto found = attributes.find(attribute);
+  if (found == attributes.end()) return std::nullopt;
+  if (const auto* value = std::get_if<std::int64_t>(&found->second)) return *value;
+  throw InputError(fmt::format("its {} is not one number", attribute));
+}
+
+std::optional<std::string> ChakraNode::group() const {
+  std::optional<std::string> group;
+  for (const char* attribute : {"pg_name", "comm_group"}) {
+    const auto found = attributes.find(attribute);
+    if (found == attributes.end()) continue;
+    const auto* text = std::get_if<std::string>(&found->second);
+    const std::string own = text != nullptr ? *text : std::to_string(number(attribute).value_or(0));
+    if (group.value_or(own) != own) throw InputError("its pg_name and its comm_group differ");
+    group = own;
+  }
+  return group;
+}
+
 ChakraFile::ChakraFile(const std::string& path) : input_(path) {
   if (input_.available().starts_with('{') &&
       input_.available().substr(0, 8).find('"') != std::string_view::npos)
-    throw InputError(fmt::format("{}: is JSON, such as PyTorch's host trace; convert it to a Chakra .et file",
-                                 input_.name()));
+    throw UnknownFormat(fmt::format(
+        "{}: is JSON, such as PyTorch's host trace; convert it to a Chakra .et file", input_.name()));
   if (!read_record()) throw InputError(fmt::format("{}: is empty", input_.name()));
   try {
     for (pbf_reader metadata(record_); metadata.next(); metadata.skip()) {
@@ -181,6 +227,17 @@ std::optional<ChakraNode> ChakraFile::next() {
     refuse("is no Chakra node: the file is damaged, or is no Chakra trace");
   }
   refuse("has the layout of before October 2023; convert the trace again with a current Chakra");
+}
+
+std::uint64_t ChakraFile::count_nodes(std::uint64_t most) {
+  std::uint64_t nodes = 0;
+  while (nodes <= most && read_record()) ++nodes;
+  return nodes;
+}
+
+std::string groups_beside(const std::string& rank_path) {
+  const auto file = parse_rank_file(rank_path);
+  return file ? file->prefix + ".json" : "";
 }
 
 std::map<std::uint64_t, std::string> find_chakra_files(const std::string& path) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "testbench/formats/input_file.h"
@@ -23,20 +24,22 @@ struct ChakraNode {
     kCollective
   };
 
-  std::optional<std::int64_t> number(const std::string& attribute) const {
-    const auto found = numbers.find(attribute);
-    return found == numbers.end() ? std::nullopt : std::optional(found->second);
-  }
+  // Throws an InputError if the node has the attribute, and not as one number.
+  std::optional<std::int64_t> number(const std::string& attribute) const;
+  // pg_name, or comm_group, which is STAGE's older name for it.
+  std::optional<std::string> group() const;
 
   std::uint64_t id = 0;
   std::string name;
   std::uint64_t type = 0;
+  std::uint64_t start_us = 0;
   std::uint64_t duration_us = 0;
   std::vector<std::uint64_t> data_deps;
-  bool has_ctrl_deps = false;
+  std::vector<std::uint64_t> ctrl_deps;
   std::string input_values;
-  std::map<std::string, std::int64_t> numbers;  // attributes of any integer type, or bool
-  std::optional<std::string> pg_name;
+  // Nothing stands for a value of another type, or for two that differ.
+  using Value = std::variant<std::monostate, std::int64_t, std::string>;
+  std::map<std::string, Value> attributes;
   bool leaves_out_a_dimension = false;  // by involved_dim
 };
 
@@ -46,6 +49,8 @@ class ChakraFile {
 
   // Throws an InputError for a damaged record.
   std::optional<ChakraNode> next();
+  // Of those that are left, and no further than just past `most`.
+  std::uint64_t count_nodes(std::uint64_t most);
   InputFile& input() { return input_; }
 
  private:
@@ -56,6 +61,9 @@ class ChakraFile {
   std::string record_;
   std::uint64_t records_ = 0;
 };
+
+// PREFIX.json for the file PREFIX.RANK.et: where STAGE writes the process groups.
+std::string groups_beside(const std::string& rank_path);
 
 // By rank: the files PREFIX.RANK.et that belong to a folder, a prefix or one of them. Empty if there are
 // none.

@@ -3,9 +3,11 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <filesystem>
+#include <set>
 
 #include "models/base/check.h"
 #include "testbench/formats/chakra_file.h"
+#include "testbench/formats/chakra_streams.h"
 #include "testbench/formats/process_groups.h"
 #include "testbench/formats/rehearsal.h"
 #include "testbench/formats/schedule_readers.h"
@@ -23,6 +25,7 @@ constexpr std::array kChakraCollectives{CollectiveKind::kAllReduce,     Collecti
                                         CollectiveKind::kAlltoall,      CollectiveKind::kReduceScatter,
                                         CollectiveKind::kReduceScatter, CollectiveKind::kAllReduce};
 constexpr std::uint64_t kBarrierBytes = 4;
+constexpr std::size_t kMostNeeds = 1 << 20;  // of one node
 
 std::vector<std::string> rank_paths(const std::string& path, const ScheduleOptions& options) {
   std::error_code ignored;
@@ -37,7 +40,7 @@ std::vector<std::string> rank_paths(const std::string& path, const ScheduleOptio
         fmt::format("{}: its name gives no rank; name the files PREFIX.RANK.et, or run this one as N ranks "
                     "with --replicate N",
                     path));
-  if (files.empty()) throw InputError(fmt::format("{}: there are no files named PREFIX.RANK.et", path));
+  if (files.empty()) throw UnknownFormat(fmt::format("{}: there are no files named PREFIX.RANK.et", path));
   if (options.copies != 0 && files.size() > 1)
     throw InputError(
         fmt::format("--replicate runs one file as every rank, and {} has {}; name one", path, files.size()));
@@ -49,6 +52,16 @@ std::vector<std::string> rank_paths(const std::string& path, const ScheduleOptio
     paths.push_back(name);
   }
   return paths;
+}
+
+// Counting is much quicker than reading, so a trace with too many nodes is refused at once.
+std::uint64_t count_nodes_ahead(const std::vector<std::string>& paths) {
+  std::uint64_t nodes = 0;
+  for (const std::string& path : paths) {
+    if (nodes <= Schedule::kMostTasks && most_unpacked_bytes(path) != 0)
+      nodes += ChakraFile(path).count_nodes(Schedule::kMostTasks - nodes);
+  }
+  return nodes;
 }
 
 class ChakraReader {
@@ -64,12 +77,14 @@ class ChakraReader {
   }
 
   Schedule read() && {
+    schedule_.require_room(count_nodes_ahead(paths_) * std::max(1U, options_->copies));
     for (unsigned rank = 0; rank < paths_.size(); ++rank) read_rank(rank);
     if (schedule_.ranks.size() == 1)
       schedule_.refuse(
           "has one rank, and so no traffic: the other ranks' files are missing. To run this one as N ranks, "
           "give --replicate N");
     for (unsigned rank = paths_.size(); rank < schedule_.ranks.size(); ++rank) copy_first_rank(rank);
+    read_groups_beside();
     for (unsigned rank = 0; rank < schedule_.ranks.size(); ++rank) join_collectives(rank);
     size_collectives();
     for (const auto& [what, remark] : remarks_)
@@ -91,6 +106,12 @@ class ChakraReader {
     unsigned rank;  // the first member that has it
     std::uint32_t task;
     std::vector<unsigned> members{};
+    std::vector<std::uint64_t> inputs{};  // by position in the group
+  };
+  struct Need {
+    std::uint64_t earlier;  // a node's id
+    std::uint32_t task;
+    bool is_control;
   };
   struct Remark {
     std::uint64_t count = 0;
@@ -101,64 +122,134 @@ class ChakraReader {
     if (Remark& entry = remarks_[what]; entry.count++ == 0) entry.first = in_quotes(label);
   }
 
+  // STAGE writes its groups to a file of their own.
+  void read_groups_beside() {
+    const std::string path = groups_beside(paths_.front());
+    std::error_code ignored;
+    if (!options_->groups_path.empty() || options_->copies != 0 ||
+        std::ranges::all_of(named_groups_, [&](const std::string& name) { return groups_.defines(name); }) ||
+        !std::filesystem::exists(path, ignored))
+      return;
+    groups_.read_file(path);
+    schedule_.notes.push_back(fmt::format("{}: the process groups are those of {}", schedule_.name, path));
+  }
+
   void read_rank(unsigned rank) {
     ChakraFile file(paths_[rank]);
     boost::unordered_flat_map<std::uint64_t, std::uint32_t> tasks;
-    std::vector<std::pair<std::uint32_t, std::uint64_t>> needs;
+    std::vector<Need> needs;
+    std::vector<std::optional<std::int64_t>> streams;
+    priority_.reset();
     while (const std::optional<ChakraNode> node = file.next()) {
       const std::string label = fmt::format("{} {}", node->id, node->name.substr(0, 40));
       try {
         const std::uint32_t task = add_node(rank, *node, label);
         if (!tasks.emplace(node->id, task).second) throw InputError("an earlier node has this id");
-        for (const std::uint64_t earlier : node->data_deps) needs.emplace_back(task, earlier);
-        if (needs.size() > Schedule::kMostDependencies)
-          throw InputError("there are more dependencies than the limit");
+        const bool is_on_gpu = schedule_.ranks[rank].tasks[task].kind != Task::Kind::kHost;
+        streams.push_back(is_on_gpu ? node->number("stream") : std::nullopt);
+        add_needs(*node, task, needs);
       } catch (const InputError& error) {
         throw InputError(fmt::format("{}: node {}: {}", file.input().name(), in_quotes(label), error.what()));
       }
     }
-    for (const auto& [task, earlier] : needs) {
-      if (!tasks.contains(earlier))
+    Program& program = schedule_.ranks[rank];
+    for (const auto& [earlier, task, is_control] : needs) {
+      if (const auto found = tasks.find(earlier); found != tasks.end()) {
+        schedule_.depend(rank, {found->second, task});
+      } else if (is_control) {
+        remark("ctrl_deps name a node that the file lacks, and are skipped", program.tasks[task].label);
+      } else {
         schedule_.refuse(fmt::format("{} depends on node {}, which {} lacks", schedule_.describe(rank, task),
                                      earlier, paths_[rank]));
-      schedule_.depend(rank, {tasks[earlier], task});
+      }
     }
+    program.orders_streams = has_edges_between_streams(program, streams);
+    if (!program.orders_streams)
+      remark(
+          "files have no dependency between computation and communication on different streams, so exposed "
+          "communication is unknown, and the times are lower bounds",
+          std::filesystem::path(paths_[rank]).filename());
+    order_streams(schedule_, rank, streams);
     schedule_.inputs.emplace_back(file.input().name(), file.input().finish_hash());
+  }
+
+  // PyTorch's converter, which gives each node an rf_id, puts the caller in ctrl_deps, and has already made
+  // data_deps of the order of calls.
+  static void add_needs(const ChakraNode& node, std::uint32_t task, std::vector<Need>& needs) {
+    if (node.data_deps.size() + node.ctrl_deps.size() > kMostNeeds)
+      throw InputError(fmt::format("it has more than the limit of {} dependencies", kMostNeeds));
+    for (const std::uint64_t earlier : node.data_deps) needs.push_back({earlier, task, false});
+    if (!node.attributes.contains("rf_id")) {
+      for (const std::uint64_t earlier : node.ctrl_deps) needs.push_back({earlier, task, true});
+    }
+    if (needs.size() > Schedule::kMostDependencies)
+      throw InputError("there are more dependencies than the limit");
   }
 
   std::uint32_t add_node(unsigned rank, const ChakraNode& node, const std::string& label) {
     if (node.type > static_cast<unsigned>(NodeType::kCollective))
       throw InputError(fmt::format("its type, {}, is unknown", node.type));
-    if (node.has_ctrl_deps)
-      remark("nodes have ctrl_deps, which are not followed: only data_deps order the nodes", label);
+    if (node.start_us != 0)
+      remark("nodes record a start_time_micros, but start when their dependencies allow", label);
     const auto type = static_cast<NodeType>(node.type);
     const bool is_host = node.number("is_cpu_op").value_or(0) != 0;
-    if (type >= NodeType::kSend && !is_host && node.number("stream"))
-      remark("communication nodes name a stream, which does not order them: only data_deps do", label);
-    if (type >= NodeType::kSend && !is_host)
+    if (type >= NodeType::kSend && !is_host) {
+      require_one_priority(node);
       return schedule_.add(
           rank, {.label = label},
           type == NodeType::kCollective ? read_collective(node, label) : read_message(rank, node));
+    }
     if (type >= NodeType::kSend)
       remark("communication nodes are the host's wrappers (is_cpu_op), and only take their time", label);
     if (type == NodeType::kLoad || type == NodeType::kStore)
       remark("memory nodes only take their recorded time", label);
     if (type == NodeType::kInvalid) remark("nodes have no type, and only take their recorded time", label);
-    if (node.duration_us == 0 && node.number("num_ops").value_or(0) != 0)
-      remark("nodes have num_ops but no duration, and take no time", label);
     if (type == NodeType::kMetadata && (options_->copies != 0 || !groups_.read_metadata(node.input_values)))
       remark("metadata nodes are skipped", label);
-    if (node.duration_us > kLastTime / kMicrosecond)
-      throw InputError("it lasts longer than the limit of a run, an hour");
-    // The host runs one node at a time, and so does each stream of the GPU.
+    // Each thread of the host runs one node at a time, and so does each stream of the GPU.
     const std::uint32_t queue =
-        queues_.try_emplace({is_host, is_host ? 0 : node.number("stream").value_or(0)}, queues_.size())
+        queues_.try_emplace({is_host, node.number(is_host ? "tid" : "stream").value_or(0)}, queues_.size())
             .first->second;
     return schedule_.add(
         rank, {.kind = is_host || type < NodeType::kLoad ? Task::Kind::kHost : Task::Kind::kCompute,
                .queue = queue,
-               .duration = static_cast<Time>(node.duration_us) * kMicrosecond,
+               .duration = read_duration(node),
                .label = label});
+  }
+
+  void require_one_priority(const ChakraNode& node) {
+    const std::int64_t priority = node.number("comm_priority").value_or(0);
+    if (priority_.value_or(priority) != priority)
+      throw InputError(
+          fmt::format("its comm_priority is {} and an earlier node's {}, but priorities are not modelled",
+                      priority, *priority_));
+    priority_ = priority;
+  }
+
+  // Without a recorded one, a roofline: the longer of the arithmetic and of touching the tensor.
+  Time read_duration(const ChakraNode& node) {
+    constexpr std::string_view kTooLong = "it lasts longer than the limit of a run, an hour";
+    if (node.duration_us > kLastTime / kMicrosecond) throw InputError(std::string(kTooLong));
+    const auto type = static_cast<NodeType>(node.type);
+    if (node.duration_us != 0 || type < NodeType::kLoad || type > NodeType::kCompute)
+      return static_cast<Time>(node.duration_us) * kMicrosecond;
+    const auto operations = static_cast<double>(node.number("num_ops").value_or(0));
+    const auto bytes = static_cast<double>(node.number("tensor_size").value_or(0));
+    if (operations < 0 || bytes < 0) throw InputError("its num_ops or tensor_size is negative");
+    if (type != NodeType::kCompute && bytes != 0)
+      throw InputError(
+          "it moves its tensor_size to or from a remote memory, which is not modelled; give it a "
+          "duration_micros");
+    double ns = bytes / options_->memory_gbyte_per_s;
+    if (operations != 0) {
+      if (options_->tflops == 0)
+        throw InputError(
+            "it has num_ops and no duration; give what a GPU achieves with --tflops, such as --tflops 500");
+      schedule_.uses_tflops = true;
+      ns = std::max(ns, operations / options_->tflops / 1e3);
+    }
+    if (ns > to_ns(kLastTime)) throw InputError(std::string(kTooLong));
+    return from_ns(ns);
   }
 
   std::uint64_t read_size(const ChakraNode& node) const {
@@ -183,12 +274,14 @@ class ChakraReader {
       throw InputError(fmt::format("{} is rank {}, whose file is missing", peer_key, *peer));
     if (node.number(own_key).value_or(rank) != rank)
       throw InputError(fmt::format("{} is {}, in the file of rank {}", own_key, *node.number(own_key), rank));
-    return {.kind = sends ? Action::Kind::kSend : Action::Kind::kReceive,
-            .peer = static_cast<std::uint32_t>(*peer),
-            .bytes = read_size(node),
-            .tag = static_cast<std::uint32_t>(node.number("comm_tag").value_or(0)),
-            .context = contexts_.try_emplace(node.pg_name.value_or(ProcessGroups::kDefault), contexts_.size())
-                           .first->second};
+    const std::string group = node.group().value_or("");
+    return {
+        .kind = sends ? Action::Kind::kSend : Action::Kind::kReceive,
+        .peer = static_cast<std::uint32_t>(*peer),
+        .bytes = read_size(node),
+        .tag = std::min<std::uint64_t>(node.number("comm_tag").value_or(0), Action::kAnyTag - 1),
+        .context = contexts_.try_emplace(group.empty() ? ProcessGroups::kDefault : group, contexts_.size())
+                       .first->second};
   }
 
   Action read_collective(const ChakraNode& node, const std::string& label) {
@@ -199,12 +292,12 @@ class ChakraReader {
     if (node.leaves_out_a_dimension)
       throw InputError(
           "involved_dim leaves out a dimension of another simulator's topology; use pg_name and --groups");
-    if (node.number("comm_priority").value_or(0) != 0)
-      remark("collectives have a comm_priority, which is not modelled", label);
-    Recorded recorded{kChakraCollectives.at(*type), node.pg_name.value_or(ProcessGroups::kDefault),
+    const std::optional<std::string> group = node.group();
+    if (group && !group->empty()) named_groups_.insert(*group);
+    Recorded recorded{kChakraCollectives.at(*type), group.value_or(ProcessGroups::kDefault),
                       node.number("comm_src")};
     if (options_->copies != 0) {
-      if (recorded.group != ProcessGroups::kDefault)
+      if (!recorded.group.empty() && recorded.group != ProcessGroups::kDefault)
         remark("collectives name a process group, and run over all copies", label);
       recorded = {recorded.kind, ProcessGroups::kDefault, std::nullopt};
     }
@@ -216,6 +309,7 @@ class ChakraReader {
   }
 
   void copy_first_rank(unsigned rank) {
+    schedule_.ranks[rank].orders_streams = schedule_.ranks.front().orders_streams;
     for (const Task& task : schedule_.ranks.front().tasks) {
       if (task.communicates()) {
         schedule_.add(rank, task, Action(schedule_.actions[task.subject]));
@@ -235,7 +329,7 @@ class ChakraReader {
       if (!work.communicates() || schedule_.actions[work.subject].kind != Action::Kind::kCollective) continue;
       Action& action = schedule_.actions[work.subject];
       try {
-        const GroupId group = groups_.find(recorded_[action.tag].group);
+        const GroupId group = groups_.find(recorded_[action.tag].group, rank);
         std::vector<std::uint32_t>& earlier = own[group];
         const auto [entry, is_new] = places_.try_emplace({group, earlier.size()}, joined_.size());
         if (is_new) joined_.push_back({rank, task});
@@ -257,14 +351,14 @@ class ChakraReader {
         throw InputError(fmt::format("rank {} is not in the group {}", wanted, in_quotes(recorded.group)));
       return static_cast<unsigned>(found - members.begin());
     };
-    position(rank);
     const unsigned root = has_root(recorded.kind) && recorded.root ? position(*recorded.root) : 0;
     if (place == schedule_.collectives.size())
       schedule_.collectives.push_back({recorded.kind, action.bytes, group, root});
     CollectiveCall& call = schedule_.collectives[place];
-    // Only the root of these two has an input.
-    const bool sizes_may_differ =
-        call.kind == CollectiveKind::kScatter || call.kind == CollectiveKind::kBroadcast;
+    // Only the root of the first two has an input.
+    const bool sizes_may_differ = call.kind == CollectiveKind::kScatter ||
+                                  call.kind == CollectiveKind::kBroadcast ||
+                                  call.kind == CollectiveKind::kAlltoall;
     if (call.kind != recorded.kind || call.root != root ||
         (call.bytes != action.bytes && !sizes_may_differ)) {
       throw InputError(
@@ -275,13 +369,26 @@ class ChakraReader {
     call.bytes = std::max(call.bytes, action.bytes);
     action.name = place;
     joined_[place].members.push_back(rank);
+    if (call.kind != CollectiveKind::kAlltoall) return;
+    joined_[place].inputs.resize(members.size());
+    joined_[place].inputs[position(rank)] = action.bytes;
+  }
+
+  // The trace has no sizes by peer, so each rank's input is split evenly.
+  void split_inputs(CollectiveCall& call, const Joined& joined) {
+    call.kind = CollectiveKind::kAlltoallv;
+    for (const std::uint64_t input : joined.inputs)
+      call.blocks.push_back(ceil_div<std::uint64_t>(input, joined.inputs.size()));
+    call.bytes = std::ranges::max(call.blocks) * call.blocks.size();
+    remark("all-to-alls differ in size between ranks, and each rank's input is split evenly",
+           schedule_.ranks[joined.rank].tasks[joined.task].label);
   }
 
   // comm_size is a rank's input.
   void size_collectives() {
     for (std::size_t place = 0; place < joined_.size(); ++place) {
       CollectiveCall& call = schedule_.collectives[place];
-      const auto& [rank, task, present] = joined_[place];
+      const auto& [rank, task, present, inputs] = joined_[place];
       const std::vector<GpuId>& members = schedule_.groups[call.group];
       for (const GpuId member : members) {
         if (!std::ranges::binary_search(present, member))
@@ -292,6 +399,7 @@ class ChakraReader {
         call.bytes *= members.size();
       if (call.bytes > options_->memory_bytes)
         schedule_.refuse(schedule_.describe(rank, task) + " has an output larger than gpu.memory_bytes");
+      if (!inputs.empty() && std::ranges::min(inputs) != call.bytes) split_inputs(call, joined_[place]);
       if (!has_blocks(call.kind) || call.bytes % members.size() == 0) continue;
       call.bytes = ceil_div<std::uint64_t>(call.bytes, members.size()) * members.size();
       remark("collectives are padded to an equal block for each rank",
@@ -305,6 +413,8 @@ class ChakraReader {
   ProcessGroups groups_{schedule_};
   std::map<std::pair<bool, std::int64_t>, std::uint32_t> queues_;
   std::map<std::string, std::uint32_t> contexts_;  // of messages, by process group
+  std::set<std::string> named_groups_;             // by collectives
+  std::optional<std::int64_t> priority_;           // of the rank's communication so far
   std::vector<Recorded> recorded_;
   std::map<std::pair<GroupId, std::size_t>, std::size_t> places_;  // in joined_, by group and turn
   std::vector<Joined> joined_;                                     // as Schedule::collectives

@@ -12,8 +12,8 @@ namespace {
 
 // What a spreadsheet saves for a broken formula must be refused as a value, not skipped as a comment.
 bool is_formula_error(std::string_view text) {
-  constexpr auto kErrors =
-      std::to_array<std::string_view>({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"});
+  constexpr auto kErrors = std::to_array<std::string_view>(
+      {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"});
   return std::ranges::any_of(kErrors, [&](std::string_view error) { return text.starts_with(error); });
 }
 
@@ -40,9 +40,18 @@ bool CsvSplitter::parse(std::string_view text) {
   return csv_parse(parser_.get(), text.data(), text.size(), add_cell, nullptr, &cells_) == text.size();
 }
 
+bool CsvSplitter::holds_text(std::size_t column) const {
+  return std::ranges::count(free_text_, column) + std::ranges::count(names_, column) != 0;
+}
+
 bool CsvSplitter::starts_comment(std::string_view line, std::size_t hash) const {
   if (inside_quotes_ || is_formula_error(line.substr(hash))) return false;
-  if (trimmed(line.substr(0, hash)).empty()) return true;
+  if (line.find_first_not_of(" \t") == hash) return true;
+  const bool is_before_text = hash + 1 < line.size() && !is_blank(line[hash + 1]);
+  if (is_before_text && std::ranges::count(names_, cells_.size()) != 0) return false;
+  // A spreadsheet fills a cell with hashes if its column is too narrow.
+  if (line[hash - 1] == delimiter_ && line.substr(hash).starts_with("###")) return false;
+  if (line[hash - 1] == '#') return false;
   // As in the id msg#1: a comment here would swallow the cells after it.
   const bool is_inside_cell = line[hash - 1] != ' ' && line[hash - 1] != '\t' && line[hash - 1] != delimiter_;
   if (is_inside_cell && line.find(delimiter_, hash) != std::string_view::npos) return false;

@@ -24,6 +24,9 @@ class CsvSplitter {
   Outcome feed(std::string_view line);
   // A # inside this column is text: as a comment it would hide the cells after it.
   void keep_hashes_in(std::size_t column) { free_text_.push_back(column); }
+  // Here it is text if more text follows it at once, as in #1.
+  void keep_names_in(std::size_t column) { names_.push_back(column); }
+  bool holds_text(std::size_t column) const;
 
   char delimiter() const { return delimiter_; }
   // Of the last row, without empty cells at its end. A comment or an empty row has none.
@@ -37,6 +40,7 @@ class CsvSplitter {
   std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
   std::vector<std::string> cells_;
   std::vector<std::size_t> free_text_;
+  std::vector<std::size_t> names_;
   bool inside_quotes_ = false;
 };
 

@@ -34,10 +34,14 @@ std::string resembled_column(const TableSchema& schema, std::string_view name) {
   const std::string_view stem = name.substr(0, name.find('_'));
   const std::string_view last = name.substr(name.rfind('_') + 1);
   for (const auto& [synonym, column] : schema.synonyms) {
-    if (stem == synonym || last == synonym) return std::string(column);
+    if (stem == synonym || last == synonym ||
+        (synonym.size() > 3 && (name.starts_with(synonym) || name.ends_with(synonym))))
+      return std::string(column);
   }
   return has(schema.columns, stem) ? std::string(stem) : "";
 }
+
+bool is_number(const std::string& cell) { return !cell.empty() && is_digit(cell[0]); }
 
 // A spreadsheet shows, and saves, a number of twelve digits or more by its first six: 1.37439E+11.
 bool is_rounded(std::string_view number) {
@@ -51,10 +55,10 @@ void refuse_unless_title(const LineReader& input, const TableSchema& schema,
   const auto count_of = [&](const auto& words) {
     return std::ranges::count_if(names, [&](const std::string& name) { return has(words, name); });
   };
-  const auto is_number = [](const std::string& name) { return !name.empty() && is_digit(name[0]); };
   if (std::ranges::all_of(names, is_number) ||
       (count_of(schema.row_words) != 0 && std::ranges::any_of(names, is_number))) {
-    input.refuse(input.line(), fmt::format("{} before any header; {}", schema.row, header_rule(schema)));
+    throw UnknownFormat(fmt::format("{}: {} before any header; {}", input.where(input.line()), schema.row,
+                                    header_rule(schema)));
   }
   if (count_of(schema.columns) >= 2 || count_of(schema.needed) != 0) {
     const auto missing =
@@ -86,9 +90,9 @@ CsvSplitter find_header(LineReader& input, const TableSchema& schema, std::vecto
     if (++titles > kMostTitleLines) break;
     notes.push_back(fmt::format("{}: skipped as a title: {}", input.where(input.line()), in_quotes(*line)));
   }
-  throw InputError(fmt::format("{}: {}; {}", input.name(),
-                               titles == 0 ? fmt::format("has no {}", schema.rows) : "found no header",
-                               header_rule(schema)));
+  if (titles == 0)
+    throw InputError(fmt::format("{}: has no {}; {}", input.name(), schema.rows, header_rule(schema)));
+  throw UnknownFormat(fmt::format("{}: found no header; {}", input.name(), header_rule(schema)));
 }
 
 }  // namespace
@@ -106,6 +110,7 @@ CsvTable::CsvTable(LineReader& input, TableSchema schema, std::vector<std::strin
   std::ranges::transform(splitter_.cells(), std::back_inserter(names), canonical);
   place_columns(names);
   for (std::size_t position = 0; position < width_; ++position) {
+    if (has(schema_.text_columns, names[position])) splitter_.keep_names_in(position);
     if (!has(schema_.columns, names[position])) skip_column(splitter_.cells()[position], position, notes);
   }
 }
@@ -127,9 +132,44 @@ void CsvTable::skip_column(const std::string& name, std::size_t position, std::v
         fmt::format("unknown column {}; did you mean {}? To have it skipped, give it a name unlike: {}",
                     in_quotes(name), *meant, fmt::join(schema_.columns, ", ")));
   }
+  if (has(schema_.unmodelled, canonical(name))) {
+    input_.refuse(line_,
+                  fmt::format("column {} is not part of the format, and would change the result; remove "
+                              "it, or rename it to have it skipped",
+                              in_quotes(name)));
+  }
+  if (!name.empty()) skipped_.emplace_back(position, name);
   splitter_.keep_hashes_in(position);
   notes.push_back(fmt::format("{}: column {} is not part of the format, and is skipped", input_.where(line_),
                               name.empty() ? fmt::to_string(position + 1) : in_quotes(name)));
+}
+
+std::string_view CsvTable::skipped_number() const {
+  for (const auto& [position, name] : skipped_) {
+    if (position < splitter_.cells().size() && is_number(splitter_.cells()[position])) return name;
+  }
+  return {};
+}
+
+// Where the first cell is a name, the line "#1,0,load,1" is a row, or one that was commented out.
+void CsvTable::refuse_row_behind_hash(std::string_view line) const {
+  const std::size_t hash = line.find('#');
+  if (!splitter_.holds_text(0) || hash >= line.size() - 1 || is_blank(line[hash + 1])) return;
+  std::string row(line);
+  std::ranges::replace(row, '#', '_');
+  CsvSplitter splitter(splitter_.delimiter());
+  if (splitter.feed(row) != CsvSplitter::Outcome::kRow) return;
+  for (const std::string_view name : schema_.needed) {
+    const std::size_t position =
+        positions_[std::ranges::find(schema_.columns, name) - schema_.columns.begin()];
+    if (position >= splitter.cells().size()) return;
+    const std::string& cell = splitter.cells()[position];
+    if (!is_number(cell) && !has(schema_.row_words, lowered(cell))) return;
+  }
+  input_.refuse(line_,
+                fmt::format("{} may be a row or a comment; remove the # from a row, or put a space after "
+                            "that of a comment",
+                            in_quotes(line)));
 }
 
 bool CsvTable::next_row() {
@@ -144,7 +184,10 @@ bool CsvTable::next_row() {
       input_.refuse(line_, "a stray quote; put the whole cell in quotes, and double those inside it");
     }
     inside_quotes = outcome == CsvSplitter::Outcome::kInsideQuotes;
-    if (splitter_.cells().empty()) input_.pass_over();
+    if (splitter_.cells().empty()) {
+      if (!inside_quotes) refuse_row_behind_hash(*text);
+      input_.pass_over();
+    }
     if (inside_quotes || splitter_.cells().empty()) continue;
     if (splitter_.cells().size() > width_) {
       input_.refuse(line_, fmt::format("the row has {} cells, but the header names only {}",
@@ -156,7 +199,8 @@ bool CsvTable::next_row() {
   return false;
 }
 
-// Where cells are separated by semicolons, a point often separates thousands: 1.000 is one or a thousand.
+// Where cells are separated by semicolons or tabs, a point often separates thousands: 1.000 is one or a
+// thousand.
 std::string_view CsvTable::unambiguous(std::string_view number) const {
   if (number.empty()) throw InputError("the cell is empty");
   if (is_rounded(number)) {
@@ -164,13 +208,13 @@ std::string_view CsvTable::unambiguous(std::string_view number) const {
         fmt::format("{} looks rounded by a spreadsheet; format the column as text, or write all the digits",
                     in_quotes(number)));
   }
-  if (splitter_.delimiter() != ';') return number;
+  if (splitter_.delimiter() == ',') return number;
   const std::size_t point = number.find('.');
   if (point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0' &&
       std::ranges::count_if(number, is_digit) == std::ssize(number) - 1) {
-    throw InputError(fmt::format(
-        "{} is ambiguous between semicolons; leave out a thousands separator, or add a 0 to a fraction",
-        in_quotes(number)));
+    throw InputError(
+        fmt::format("{} is ambiguous between {}; leave out a thousands separator, or add a 0 to a fraction",
+                    in_quotes(number), splitter_.delimiter() == ';' ? "semicolons" : "tabs"));
   }
   return number;
 }

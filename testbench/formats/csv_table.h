@@ -19,7 +19,9 @@ struct TableSchema {
   std::vector<std::string_view> needed;
   // Words that other tools use for a column. Skipping one of these would read another table than was meant.
   std::vector<std::pair<std::string_view, std::string_view>> synonyms{};
-  std::vector<std::string_view> row_words{};  // mark a line with numbers as a row, and not a title
+  std::vector<std::string_view> unmodelled{};    // columns that ask for what the format cannot do
+  std::vector<std::string_view> text_columns{};  // hold names, which may have a #
+  std::vector<std::string_view> row_words{};     // mark a line with numbers as a row, and not a title
 };
 
 // The rows of a table with their cells by name. It knows how tables are saved, not what cells mean. A Column
@@ -46,6 +48,9 @@ class CsvTable {
     return position < splitter_.cells().size() ? splitter_.cells()[position] : std::string_view();
   }
 
+  // The name of a skipped column whose cell in this row is a number, or nothing.
+  std::string_view skipped_number() const;
+
   // Of a cell that holds a number.
   template <class Column, class Parse>
   auto parsed(Column column, Parse parse) const {
@@ -66,6 +71,7 @@ class CsvTable {
   static constexpr std::size_t kAbsent = ~std::size_t{0};
 
   std::string_view unambiguous(std::string_view number) const;
+  void refuse_row_behind_hash(std::string_view line) const;
   void place_columns(const std::vector<std::string>& names);
   void skip_column(const std::string& name, std::size_t position, std::vector<std::string>& notes);
 
@@ -73,6 +79,7 @@ class CsvTable {
   TableSchema schema_;
   CsvSplitter splitter_;
   std::vector<std::size_t> positions_;
+  std::vector<std::pair<std::size_t, std::string>> skipped_;  // those with a name, and their positions
   std::size_t width_ = 0;
   std::uint32_t line_ = 0;
 };

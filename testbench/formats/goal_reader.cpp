@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <set>
 #include <span>
 
 #include "models/base/check.h"
@@ -15,16 +14,22 @@
 namespace flitwise {
 namespace {
 
+// LogGOPSim's default for S: a longer send is a rendezvous.
+constexpr std::uint64_t kLongestEagerSend = 65535;
+// LogGOPSim keeps -1 in 32 bits without a sign, and Schedgen writes that.
+constexpr std::string_view kUnsignedAny = "4294967295";
+
 class GoalReader {
  public:
-  GoalReader(const std::string& path, const ScheduleOptions& options) : input_(path), options_(&options) {
+  GoalReader(const std::string& path, const ScheduleOptions& options)
+      : input_(path, Schedule::kMostTasks), options_(&options) {
     schedule_.name = input_.name();
   }
 
   Schedule read() && {
     while (const auto line = input_.next()) {
       const std::string text = spaced(*line);
-      const std::vector<std::string_view> words = words_of(text);
+      std::vector<std::string_view> words = words_of(text);
       if (words.empty()) input_.pass_over();
       try {
         for (words_ = words; !words_.empty();) read_statement();
@@ -37,8 +42,11 @@ class GoalReader {
     if (schedule_.ranks.empty()) schedule_.refuse("has no line num_ranks N");
     if (const auto missing = std::ranges::find(has_block_, false); missing != has_block_.end())
       schedule_.refuse(fmt::format("has no block for rank {}", missing - has_block_.begin()));
-    for (const std::string& note : notes_)
-      schedule_.notes.push_back(fmt::format("{}: {}", schedule_.name, note));
+    if (has_wildcards_) {
+      schedule_.notes.push_back(
+          schedule_.name +
+          ": receives from any rank or with any tag are matched before the run, by an estimate of the times");
+    }
     schedule_.inputs.emplace_back(input_.name(), input_.finish_hash());
     rehearse(schedule_, ReceiveSizes::kAtLeast);
     return std::move(schedule_);
@@ -79,6 +87,30 @@ class GoalReader {
     return is_next;
   }
 
+  // An operation needs no spaces between its numbers and keywords, and ATLAHS writes "cpu 1nic 0".
+  bool accept_before_number(std::string_view keyword) {
+    if (accept(keyword)) return true;
+    if (words_.empty() || !lowered(words_.front()).starts_with(keyword)) return false;
+    const std::string_view rest = words_.front().substr(keyword.size());
+    if (!is_digit(rest.front()) && rest.front() != '-') return false;
+    words_.front() = rest;
+    return true;
+  }
+
+  std::string_view next_number(std::string_view what) {
+    const std::string word = words_.empty() ? "" : lowered(words_.front());
+    const std::size_t end = std::min({word.find("tag"), word.find("cpu"), word.find("nic")});
+    if (end == 0 || end == std::string::npos) return next(what);
+    return std::exchange(words_.front(), words_.front().substr(end)).substr(0, end);
+  }
+
+  static bool is_any(std::string_view number) { return number == "-1" || number == kUnsignedAny; }
+
+  std::uint32_t read_cpu() {
+    if (!accept_before_number("cpu")) return 0;
+    return std::min<std::uint64_t>(parse_count(next_number("a number")), Task::kNoQueue - 1);
+  }
+
   void read_statement() {
     if (rank_) return read_in_block();
     if (opening_ && accept("{")) {
@@ -89,7 +121,7 @@ class GoalReader {
       schedule_.ranks.resize(ranks);
       has_block_.resize(ranks);
     } else if (!opening_ && !schedule_.ranks.empty() && accept("rank")) {
-      opening_ = read_rank();
+      opening_ = rank_of(next("a rank"));
       if (has_block_[*opening_]) throw InputError(fmt::format("rank {} has a block already", *opening_));
     } else {
       throw InputError(fmt::format("{} stands where {} should", in_quotes(words_.front()),
@@ -118,26 +150,38 @@ class GoalReader {
       throw InputError(fmt::format("{} follows a whole statement", in_quotes(words_.front())));
   }
 
-  unsigned read_rank() {
-    const std::uint64_t rank = parse_count(next("a rank"));
+  unsigned rank_of(std::string_view text) const {
+    const std::uint64_t rank = parse_count(text);
     if (rank >= schedule_.ranks.size())
       throw InputError(fmt::format("there is no rank {}; num_ranks is {}", rank, schedule_.ranks.size()));
     return static_cast<unsigned>(rank);
   }
 
   std::uint32_t read_operation(const std::string& label) {
-    if (accept("calc")) {
-      Task task{.queue = 0, .duration = parse_time_in(next("a time"), kNanosecond), .label = label};
-      if (accept("cpu"))
-        task.queue = std::min<std::uint64_t>(parse_count(next("a number")), Task::kNoQueue - 1);
-      return schedule_.add(*rank_, std::move(task));
+    if (accept_before_number("calc")) {
+      const Time duration = parse_time_in(next_number("a time"), kNanosecond);
+      return schedule_.add(*rank_, {.queue = read_cpu(), .duration = duration, .label = label});
     }
     const bool sends = accept("send");
     if (!sends && !accept("recv")) {
       throw InputError(fmt::format("{} is no operation; allowed: send, recv, calc, requires, irequires",
                                    in_quotes(next("an operation"))));
     }
-    return schedule_.add(*rank_, {.label = label}, read_message(sends));
+    const Action message = read_message(sends);
+    const std::uint32_t cpu = read_cpu();
+    read_nic();
+    return schedule_.add(*rank_, {.holds_queue = false, .queue = cpu, .label = label}, message);
+  }
+
+  void read_nic() {
+    const std::uint64_t nic = accept_before_number("nic") ? parse_count(next_number("a number")) : 0;
+    if (nic_.value_or(nic) != nic) {
+      throw InputError(
+          fmt::format("rank {} uses nic {} and nic {}, but a rank is one GPU, whose messages share "
+                      "all its links; give each GPU a rank of its own, or use one nic",
+                      *rank_, *nic_, nic));
+    }
+    nic_ = nic;
   }
 
   Action read_message(bool sends) {
@@ -149,20 +193,16 @@ class GoalReader {
     action.bytes = parse_count(size.substr(0, size.size() - (has_unit ? 1 : 0)));
     if (action.bytes > options_->memory_bytes)
       throw InputError(fmt::format("{} B is more than gpu.memory_bytes", action.bytes));
-    if (!accept(sends ? "to" : "from"))
+    if (!accept_before_number(sends ? "to" : "from"))
       throw InputError(fmt::format("'{}' must follow the size", sends ? "to" : "from"));
-    action.peer = !sends && accept("-1") ? Action::kAnyRank : read_rank();
-    if (accept("tag"))
-      action.tag = !sends && accept("-1") ? Action::kAnyTag
-                                          : std::min(parse_count(next("a tag")), Action::kAnyTag - 1);
-    if (action.is_wildcard())
-      notes_.emplace(
-          "receives from any rank or with any tag are matched before the run, by an estimate of the times");
-    for (const char* resource : {"cpu", "nic"}) {
-      if (accept(resource) && parse_count(next("a number")) != 0)
-        notes_.insert(fmt::format("{} of a send or recv is not modelled: messages share all of a GPU's links",
-                                  resource));
+    action.is_rendezvous = sends && action.bytes > kLongestEagerSend;
+    const std::string_view peer = next_number("a rank");
+    action.peer = !sends && is_any(peer) ? Action::kAnyRank : rank_of(peer);
+    if (accept_before_number("tag")) {
+      const std::string_view tag = next_number("a tag");
+      action.tag = !sends && is_any(tag) ? Action::kAnyTag : std::min(parse_count(tag), Action::kAnyTag - 1);
     }
+    has_wildcards_ = has_wildcards_ || action.is_wildcard();
     return action;
   }
 
@@ -178,12 +218,13 @@ class GoalReader {
     has_block_[*std::exchange(rank_, std::nullopt)] = true;
     requirements_.clear();
     labels_.clear();
+    nic_.reset();
   }
 
   LineReader input_;
   const ScheduleOptions* options_;
   Schedule schedule_;
-  std::span<const std::string_view> words_;  // the rest of the line
+  std::span<std::string_view> words_;  // the rest of the line
   bool in_comment_ = false;
   std::optional<unsigned> opening_;  // a rank whose brace is yet to come
   std::optional<unsigned> rank_;
@@ -191,7 +232,8 @@ class GoalReader {
   std::map<std::string, std::uint32_t> labels_;
   std::vector<Requirement> requirements_;
   std::optional<std::uint32_t> culprit_line_;
-  std::set<std::string> notes_;
+  std::optional<std::uint64_t> nic_;  // of the rank's messages so far
+  bool has_wildcards_ = false;
 };
 
 }  // namespace

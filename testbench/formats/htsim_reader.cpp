@@ -13,9 +13,12 @@
 namespace flitwise {
 namespace {
 
+constexpr double kDefaultPrio = 2'000'000;  // htsim's
+
 class HtsimReader {
  public:
-  HtsimReader(const std::string& path, const ScheduleOptions& options) : input_(path), options_(&options) {
+  HtsimReader(const std::string& path, const ScheduleOptions& options)
+      : input_(path, Schedule::kMostTasks), options_(&options) {
     schedule_.name = input_.name();
   }
 
@@ -36,8 +39,6 @@ class HtsimReader {
                                              tally->stated, tally->found));
     }
     triggers_.lower(schedule_, input_);
-    for (const std::string& key : without_effect_)
-      schedule_.notes.push_back(fmt::format("{}: {} is not modelled, and is skipped", input_.name(), key));
     schedule_.inputs.emplace_back(input_.name(), input_.finish_hash());
     rehearse(schedule_, ReceiveSizes::kExact);
     return std::move(schedule_);
@@ -52,6 +53,13 @@ class HtsimReader {
     std::uint64_t stated = 0;
     std::uint64_t found = 0;
     std::uint32_t line = 0;  // 0: not stated
+  };
+
+  struct Connection {
+    unsigned source;
+    unsigned destination;
+    std::uint32_t queue;
+    std::uint32_t line;
   };
 
   static auto parsed(std::string_view key, std::string_view text, auto parse) {
@@ -105,13 +113,15 @@ class HtsimReader {
     return parse_time_in(text, std::max<Time>(options_->start_unit, 1));
   }
 
-  Attributes read_attributes(Words words) {
+  static Attributes read_attributes(Words words) {
     static const std::set<std::string_view> kWithValue{
         "size", "start", "id", "prio", "trigger", "send_done_trigger", "recv_done_trigger"};
     Attributes given;
     for (std::size_t next = 0; next < words.size();) {
       const std::string_view key = words[next++];
-      const bool has_value = kWithValue.contains(key);
+      // htsim reads addon and never uses it, and takes msg with or without a number.
+      const bool has_value =
+          kWithValue.contains(key) || (key == "msg" && next < words.size() && is_digit(words[next][0]));
       if (!has_value && key != "addon" && key != "msg")
         throw InputError(fmt::format("unknown word {}; allowed: {}, addon, msg", in_quotes(key),
                                      fmt::join(kWithValue, ", ")));
@@ -119,10 +129,27 @@ class HtsimReader {
         throw InputError(fmt::format("{} lacks a value", in_quotes(key)));
       if (!given.emplace(key, has_value ? words[next++] : "").second)
         throw InputError(fmt::format("{} is given twice", key));
-      if (key == "prio") parsed(key, given[key], parse_real);
-      if (!has_value || key == "prio") without_effect_.emplace(key);
     }
     return given;
+  }
+
+  // A receiver of htsim serves its flows by their prio.
+  void require_one_prio(unsigned destination, double prio) {
+    const auto& [first, line] = prios_.try_emplace(destination, prio, input_.line()).first->second;
+    if (first == prio) return;
+    throw InputError(
+        fmt::format("prio: differs from that of line {}, which also goes to node {}, and priorities "
+                    "are not modelled; remove prio to have the flows share the links",
+                    line, destination));
+  }
+
+  // The messages of one id take turns on one connection.
+  std::uint32_t queue_of(std::uint64_t id, unsigned source, unsigned destination) {
+    const Connection fresh{source, destination, static_cast<std::uint32_t>(by_id_.size()), input_.line()};
+    const Connection& connection = by_id_.try_emplace(id, fresh).first->second;
+    if (connection.source != source || connection.destination != destination)
+      throw InputError(fmt::format("msg: id {} joins other nodes on line {}", id, connection.line));
+    return connection.queue;
   }
 
   void read_flow(Words words) {
@@ -142,6 +169,12 @@ class HtsimReader {
 
     ++connections_.found;
     Task task{.label = std::to_string(given.contains("id") ? count("id") : connections_.found)};
+    if (given.contains("msg") && given.contains("id")) {
+      task.queue = queue_of(count("id"), source, put.peer);
+      if (!given["msg"].empty()) task.label += fmt::format(".{}", count("msg"));
+    }
+    require_one_prio(put.peer,
+                     given.contains("prio") ? parsed("prio", given["prio"], parse_real) : kDefaultPrio);
     if (given.contains("start"))
       task.earliest =
           parsed("start", given["start"], [&](std::string_view text) { return start_time(text); });
@@ -160,7 +193,8 @@ class HtsimReader {
   Tally trigger_lines_{"Triggers"};
   Tally failures_{"Failures"};
   HtsimTriggers triggers_;
-  std::set<std::string> without_effect_;
+  std::map<std::uint64_t, Connection> by_id_;
+  std::map<unsigned, std::pair<double, std::uint32_t>> prios_;  // by destination, with the line
 };
 
 }  // namespace

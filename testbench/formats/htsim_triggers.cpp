@@ -59,6 +59,7 @@ void HtsimTriggers::lower_to_flags(std::uint64_t id, const Trigger& trigger, Sch
     }
     schedule.depend(waiter.rank, {listener.wait, waiter.task});
   }
+  schedule.require_room(trigger.firers.size() * listeners.size());
   for (const Flow& firer : trigger.firers) {
     for (const auto& [rank, listener] : listeners)
       schedule.depend(firer.rank,
@@ -79,9 +80,14 @@ void HtsimTriggers::lower(Schedule& schedule, const LineReader& input) const {
       lower_to_flags(id, trigger, schedule);
       continue;
     }
-    for (const Flow& firer : trigger.firers) {
-      for (const Flow& waiter : trigger.waiters) schedule.depend(waiter.rank, {firer.task, waiter.task});
+    // One task between them, and not a dependency for each pair.
+    const unsigned rank = trigger.waiters.front().rank;
+    std::uint32_t fired = trigger.firers.front().task;
+    if (trigger.firers.size() > 1) {
+      fired = schedule.add(rank, {.kind = Task::Kind::kHost, .label = fmt::format("trigger {}", id)});
+      for (const Flow& firer : trigger.firers) schedule.depend(rank, {firer.task, fired});
     }
+    for (const Flow& waiter : trigger.waiters) schedule.depend(rank, {fired, waiter.task});
   }
 }
 

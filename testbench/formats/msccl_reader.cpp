@@ -14,7 +14,8 @@
 namespace flitwise {
 namespace {
 
-constexpr std::size_t kLargestXml = std::size_t{1} << 28;
+constexpr std::size_t kLargestXml = 1 << 25;
+constexpr std::ptrdiff_t kMostXmlTags = 1 << 19;
 constexpr std::int64_t kMostChunks = 1 << 24;
 
 struct StepType {
@@ -37,11 +38,15 @@ class MscclReader {
       : input_(path), options_(&options), text_(input_.rest(kLargestXml)) {}
 
   Schedule read() && {
+    if (std::ranges::count(text_, '<') > kMostXmlTags)
+      throw InputError(fmt::format("{}: has more than the limit of {} tags", input_.name(), kMostXmlTags));
     pugi::xml_document document;
     if (const auto parsed =
             document.load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);
         !parsed)
       input_.refuse(line_at(parsed.offset), fmt::format("is not XML: {}", parsed.description()));
+    if (!document.child("algo"))
+      throw UnknownFormat(fmt::format("{}: is XML without the <algo> of MSCCL", input_.name()));
     const std::vector<pugi::xml_node> roots = children(document, "algo");
     if (roots.size() != 1) refuse(roots.back(), "a file holds one algorithm");
     schedule_.name = input_.name();
@@ -86,11 +91,13 @@ class MscclReader {
 
   // In the order of their numbers, which run from 0 without a gap.
   std::vector<pugi::xml_node> numbered(pugi::xml_node parent, std::string_view name, const char* key) const {
-    std::vector<pugi::xml_node> nodes = children(parent, name);
-    std::ranges::stable_sort(nodes, {},
-                             [&](pugi::xml_node node) { return number(node, key, 0, kMostChunks); });
-    for (std::int64_t index = 0; const pugi::xml_node node : nodes) {
-      const std::int64_t found = number(node, key, 0, kMostChunks);
+    std::vector<std::pair<std::int64_t, pugi::xml_node>> by_number;
+    for (const pugi::xml_node node : children(parent, name))
+      by_number.emplace_back(number(node, key, 0, kMostChunks), node);
+    std::ranges::stable_sort(by_number, {}, [](const auto& each) { return each.first; });
+    std::vector<pugi::xml_node> nodes;
+    for (std::int64_t index = 0; const auto& [found, node] : by_number) {
+      nodes.push_back(node);
       if (found < index) refuse(node, fmt::format("a second <{}> has {} {}", name, key, found));
       if (found > index++) refuse(node, fmt::format("there is no <{}> with {} {}", name, key, index - 1));
     }
@@ -99,7 +106,11 @@ class MscclReader {
 
   std::string word(pugi::xml_node node, const char* key) const {
     if (!node.attribute(key)) refuse(node, fmt::format("<{}> lacks {}", node.name(), key));
-    return lowered(trimmed(node.attribute(key).value()));
+    const pugi::xml_attribute first = node.attribute(key);
+    for (auto other = first.next_attribute(); !other.empty(); other = other.next_attribute()) {
+      if (std::string_view(other.name()) == key) refuse(node, fmt::format("{} is given twice", key));
+    }
+    return lowered(trimmed(first.value()));
   }
 
   std::int64_t number(pugi::xml_node node, const char* key, std::int64_t least, std::int64_t most) const {
@@ -121,6 +132,10 @@ class MscclReader {
     const std::int64_t ranks = number(algo, "ngpus", 0, INT64_MAX);
     if (const auto misfit = options_->misfit(ranks)) refuse(algo, *misfit);
     schedule_.ranks.resize(ranks);
+    if (!algo.attribute("nthreads").empty())
+      refuse(algo,
+             "nthreads is not modelled; remove it, and set a thread block's rate with "
+             "collective.channel_gbyte_per_s");
     const auto* const protocol = std::ranges::find(kProtocolNames, word(algo, "proto"));
     if (protocol == kProtocolNames.end())
       refuse(algo, fmt::format("proto: {} is not Simple, LL or LL128", in_quotes(word(algo, "proto"))));

@@ -61,9 +61,36 @@ TableSchema trace_schema() {
                        {"bytes", "bytes"},
                        {"size", "bytes"},
                        {"length", "bytes"},
+                       {"len", "bytes"},
+                       {"byte", "bytes"},
+                       {"sz", "bytes"},
+                       {"payload", "bytes"},
+                       {"volume", "bytes"},
+                       {"count", "bytes"},
+                       {"ts", "time_ns"},
+                       {"t", "time_ns"},
+                       {"cycle", "time_ns"},
+                       {"tick", "time_ns"},
+                       {"arrival", "time_ns"},
+                       {"delay", "time_ns"},
+                       {"begin", "time_ns"},
+                       {"when", "time_ns"},
+                       {"dur", "duration_ns"},
+                       {"to", "dst"},
+                       {"peer", "dst"},
                        {"val", "value"},
+                       {"data", "value"},
+                       {"expect", "expect"},
+                       {"dep", "after"},
                        {"deps", "after"},
-                       {"depends", "after"}},
+                       {"depend", "after"},
+                       {"requires", "after"},
+                       {"predecessor", "after"},
+                       {"parent", "after"},
+                       {"wait", "after"}},
+          .unmodelled = {"count", "repeat", "repeats", "repetitions", "stride", "interval", "period",
+                         "priority", "prio"},
+          .text_columns = {"id", "after"},
           .row_words = {kOpNames.begin(), kOpNames.end()}};
 }
 
@@ -200,6 +227,12 @@ class NativeReader {
   }
 
   void read_extent(TraceRow& row) const {
+    const bool is_copy = row.kind == OpKind::kPut || row.kind == OpKind::kGet;
+    if (is_copy && !table_.has_column(Column::kBytes) && !table_.skipped_number().empty()) {
+      table_.refuse(Column::kBytes, fmt::format("the column is missing, and {} may be the size of this {}; "
+                                                "rename that column, or add bytes",
+                                                in_quotes(table_.skipped_number()), name_of(row.kind)));
+    }
     row.bytes = parsed(Column::kBytes, parse_size, kWordBytes);
     if (row.bytes == 0) table_.refuse(Column::kBytes, "must be at least 1");
     if (row.kind == OpKind::kWait && row.bytes > kWordBytes) {
@@ -268,8 +301,6 @@ class NativeReader {
   }
 
   void add(const TraceRow& row) {
-    if (trace_.size() == Trace::kMostRows)
-      table_.refuse(Column::kOp, fmt::format("a trace may have at most {} operations", Trace::kMostRows));
     after_.clear();
     for (const std::string_view id : words_of(table_.cell(Column::kAfter)))
       after_.push_back(predecessor(id, row.src));
@@ -330,7 +361,7 @@ class NativeReader {
 }  // namespace
 
 Trace read_trace(const std::string& path, const TraceOptions& options) {
-  LineReader input(path);
+  LineReader input(path, Trace::kMostRows);
   Trace trace;
   const bool has_traffic = NativeReader(input, options, trace).read();
   if (trace.size() == 0) throw InputError(fmt::format("{}: has no operations", input.name()));

@@ -19,7 +19,8 @@ std::vector<std::vector<std::uint64_t>> read_pair_sizes(LineReader& input, std::
                   .row = "a size",
                   .rows = "sizes",
                   .columns = {"src", "dst", "bytes"},
-                  .needed = {"src", "dst", "bytes"}},
+                  .needed = {"src", "dst", "bytes"},
+                  .unmodelled = {"count", "repeat", "repeats", "repetitions", "priority", "prio"}},
                  notes);
   const auto rank_in = [&](PairColumn column) {
     const std::uint64_t rank = table.parsed(column, parse_count);

@@ -30,10 +30,16 @@ void ProcessGroups::define(const std::string& name, const std::vector<std::uint6
       throw InputError(fmt::format("the group {} has rank {} twice", in_quotes(name), rank));
     members.push_back(static_cast<GpuId>(rank));
   }
-  const auto [entry, is_new] = ids_.emplace(name, schedule_->groups.size());
-  if (!is_new && schedule_->groups[entry->second] != members)
-    throw InputError(fmt::format("the group {} is defined again, with other ranks", in_quotes(name)));
-  if (is_new) schedule_->groups.push_back(std::move(members));
+  std::map<GpuId, GroupId>& ids = ids_[name];
+  if (const auto twin = ids.find(members.front());
+      twin != ids.end() && schedule_->groups[twin->second] == members)
+    return;
+  for (const GpuId member : members) {
+    if (!ids.emplace(member, schedule_->groups.size()).second)
+      throw InputError(
+          fmt::format("the group {} of rank {} is defined again, with other ranks", in_quotes(name), member));
+  }
+  schedule_->groups.push_back(std::move(members));
   if (schedule_->groups.size() > kMaxGroups)
     throw InputError(fmt::format("there are more than the limit of {} groups", kMaxGroups));
 }
@@ -62,7 +68,7 @@ bool ProcessGroups::read_metadata(std::string_view values) {
   if (values.size() < 4) return false;
   NamedRanks groups;
   try {
-    const boost::json::value list = boost::json::parse(values.substr(2, values.size() - 4));
+    const boost::json::value list = parse_json(values.substr(2, values.size() - 4), "metadata");
     for (const boost::json::value& group : list.as_array()) {
       const boost::json::value& name = group.at("pg_name");
       groups.emplace_back(name.is_string() ? std::string(name.get_string()) : boost::json::serialize(name),
@@ -75,12 +81,21 @@ bool ProcessGroups::read_metadata(std::string_view values) {
   return true;
 }
 
-GroupId ProcessGroups::find(const std::string& name) {
-  if (name == kDefault && !ids_.contains(name)) define(name, {});
-  const auto found = ids_.find(name);
-  if (found != ids_.end()) return found->second;
-  throw InputError(
-      fmt::format("the process group {} is not defined; give its ranks with --groups FILE", in_quotes(name)));
+GroupId ProcessGroups::find(const std::string& name, unsigned rank) {
+  if (name.empty() || name == kDefault) {
+    if (!defines(kDefault)) define(kDefault, {});
+    const GroupId first = ids_[kDefault].begin()->second;
+    if (schedule_->groups[first].size() == schedule_->ranks.size()) return first;
+    if (!defines(name)) define(name, {});
+  }
+  const auto named = ids_.find(name);
+  if (named == ids_.end())
+    throw InputError(fmt::format("the process group {} is not defined; give its ranks with --groups FILE",
+                                 in_quotes(name)));
+  const auto own = named->second.find(rank);
+  if (own == named->second.end())
+    throw InputError(fmt::format("rank {} is not in the group {}", rank, in_quotes(name)));
+  return own->second;
 }
 
 }  // namespace flitwise

@@ -7,7 +7,8 @@
 
 namespace flitwise {
 
-// The named groups of ranks of a Chakra trace. Each function throws an InputError.
+// The named groups of ranks of a Chakra trace. Groups with no rank in common may share a name. Each function
+// throws an InputError.
 class ProcessGroups {
  public:
   // The group of a collective that names none. Unless it is defined, it has all ranks.
@@ -19,13 +20,15 @@ class ProcessGroups {
   void read_file(const std::string& path);
   // What PyTorch puts in a metadata node. Returns false if the text is something else.
   bool read_metadata(std::string_view values);
-  GroupId find(const std::string& name);
+  bool defines(const std::string& name) const { return ids_.contains(name); }
+  // The group that `rank` means. An empty name stands for all ranks.
+  GroupId find(const std::string& name, unsigned rank);
 
  private:
   void define(const std::string& name, const std::vector<std::uint64_t>& ranks);
 
   Schedule* schedule_;
-  std::map<std::string, GroupId> ids_;
+  std::map<std::string, std::map<GpuId, GroupId>> ids_;  // by name and member
 };
 
 }  // namespace flitwise

@@ -115,7 +115,7 @@ class Rehearsal {
   }
 
   void start(Who who) {
-    if (!task_of(who).communicates()) return finish(who, task_of(who).duration);
+    if (!task_of(who).communicates()) return compute(who);
     const Action& action = action_of(who);
     switch (action.kind) {
       case Action::Kind::kReceive:
@@ -133,10 +133,19 @@ class Rehearsal {
         return finish(who);
       default:
         has_traffic_ = has_traffic_ || action.peer != who.rank;
+        blocked_.insert(who);
         if (action.kind == Action::Kind::kSend)
           send(who, {action.peer, who.rank, action.tag, action.context});
-        finish(who);
+        if (!action.is_rendezvous) finish(who);
     }
+  }
+
+  void compute(Who who) {
+    const Task& task = task_of(who);
+    if (task.queue == Task::kNoQueue) return finish(who, task.duration);
+    Time& free_at = queues_[{who.rank, task.queue}];
+    free_at = std::max(free_at, now_) + task.duration;
+    finish(who, free_at - now_);
   }
 
   static bool is_older(const Queues& queues, Queues::iterator one, Queues::iterator best) {
@@ -184,17 +193,21 @@ class Rehearsal {
     for (std::vector<Who>* side : {&turns.sends, &turns.receives})
       std::ranges::stable_sort(*side, {}, [&](Who who) { return action_of(who).bytes; });
     for (std::size_t i = 0; i < turns.sends.size(); ++i) require_fit(turns.sends[i], turns.receives[i]);
+    for (const Who receiver : turns.receives)
+      action_of(receiver).is_rendezvous = action_of(turns.sends.back()).is_rendezvous;
   }
 
   void pair(Who sender, Who receiver) {
     Action& sent = action_of(sender);
     Action& received = action_of(receiver);
     finish(receiver);
+    if (sent.is_rendezvous) finish(sender);
     if (has_wildcards_[receiver.rank] || sizes_ == ReceiveSizes::kInOrder) {
       require_fit(sender, receiver);
       sent.name = received.name = messages_++;
       received.peer = sender.rank;
       received.bytes = sent.bytes;
+      received.is_rendezvous = sent.is_rendezvous;
       return;
     }
     Turns& turns = turns_[{receiver.rank, sender.rank, sent.tag, sent.context}];
@@ -231,13 +244,16 @@ class Rehearsal {
                        sends ? "receive" : "send");
   }
 
-  // A receive is to blame only if no send that is still held could match it.
+  // A receive or a send is to blame only if nothing that is still held could match it.
   [[noreturn]] void refuse_blocked() const {
     std::set<Envelope> may_come;
+    std::set<Envelope> may_be_posted;
     for (unsigned rank = 0; rank < schedule_->ranks.size(); ++rank) {
       for (std::uint32_t task = 0; task < schedule_->ranks[rank].tasks.size(); ++task) {
         if (prerequisites_[rank].is_free(task) || !task_of({rank, task}).communicates()) continue;
         const Action& action = action_of({rank, task});
+        if (action.kind == Action::Kind::kReceive)
+          may_be_posted.insert({rank, action.peer, action.tag, action.context});
         if (action.kind != Action::Kind::kSend) continue;
         for (const Envelope& each : Envelope{action.peer, rank, action.tag, action.context}.admitted_by())
           may_come.insert(each);
@@ -246,12 +262,22 @@ class Rehearsal {
     for (const auto& [wanted, queue] : posted_) {
       if (!may_come.contains(wanted)) schedule_->refuse(unmatched(queue.front().who));
     }
+    std::string_view hint;
+    for (const Who who : unmatched_sends_) {
+      const Action& action = action_of(who);
+      if (!action.is_rendezvous) continue;
+      if (std::ranges::none_of(Envelope{action.peer, who.rank, action.tag, action.context}.admitted_by(),
+                               [&](const Envelope& each) { return may_be_posted.contains(each); }))
+        schedule_->refuse(unmatched(who));
+      hint = "; a long send ends only once its receive has started";
+    }
     std::vector<std::string> named;
     for (auto each = blocked_.begin(); each != blocked_.end() && named.size() < kMostNamed; ++each)
       named.push_back(describe(*each));
     schedule_->refuse(fmt::format(
-        "a dependency cycle: what these wait for depends on one of them: {}{}", fmt::join(named, ", "),
-        blocked_.size() > named.size() ? fmt::format(" and {} more", blocked_.size() - named.size()) : ""));
+        "a dependency cycle: what these wait for depends on one of them: {}{}{}", fmt::join(named, ", "),
+        blocked_.size() > named.size() ? fmt::format(" and {} more", blocked_.size() - named.size()) : "",
+        hint));
   }
 
   Schedule* schedule_;
@@ -259,6 +285,7 @@ class Rehearsal {
   std::vector<Prerequisites> prerequisites_;
   LeastFirst<Event> events_;
   Time now_ = 0;
+  std::map<std::pair<unsigned, std::uint32_t>, Time> queues_;  // by rank: when each is free
   std::set<Who> blocked_;
   Queues posted_;
   Queues unexpected_;  // a send is under each envelope that admits it, also after it is matched

@@ -7,8 +7,14 @@
 
 namespace flitwise {
 
+void Schedule::require_room(std::size_t tasks) const {
+  if (tasks_ + tasks > kMostTasks)
+    refuse(fmt::format("has more than the limit of {} operations", kMostTasks));
+}
+
 std::uint32_t Schedule::add(unsigned rank, Task task) {
-  if (++tasks_ > kMostTasks) refuse(fmt::format("has more than the limit of {} operations", kMostTasks));
+  require_room(1);
+  ++tasks_;
   ranks[rank].tasks.push_back(std::move(task));
   return static_cast<std::uint32_t>(ranks[rank].tasks.size() - 1);
 }

@@ -22,6 +22,7 @@ struct Task {
   static constexpr std::uint32_t kNoQueue = ~0U;
 
   Kind kind = Kind::kCompute;
+  bool holds_queue = true;  // otherwise it only waits for a task of its queue that has started earlier
   std::uint32_t queue =
       kNoQueue;               // the tasks of a queue run one at a time, in the order in which they get ready
   std::uint64_t subject = 0;  // which kernel or operation
@@ -42,6 +43,7 @@ struct Dependency {
 struct Program {
   std::vector<Task> tasks;
   std::vector<Dependency> dependencies;
+  bool orders_streams = true;  // the dependencies tell which computation can hide communication
 };
 
 // What a task of a Schedule communicates.
@@ -65,6 +67,8 @@ struct Action {
   std::uint32_t context = 0;  // messages of different process groups never match
   // The n-th send of this name to start belongs to the n-th such receive. Otherwise only one of each has it.
   bool pairs_by_turn = false;
+  // A send ends only once its receive has started, which that receive tells it.
+  bool is_rendezvous = false;
   std::uint64_t count = 0;
   // A send and its receive get one name when they are matched. A collective's is its place in
   // Schedule::collectives.
@@ -77,7 +81,8 @@ struct CollectiveCall {
   CollectiveKind kind = CollectiveKind::kAllReduce;
   std::uint64_t bytes = 0;  // the larger of a rank's input and output
   GroupId group = 0;
-  unsigned root = 0;  // a position in the group
+  unsigned root = 0;                    // a position in the group
+  std::vector<std::uint64_t> blocks{};  // alltoallv: what each member sends to every other
 };
 
 // A collective, step by step. The steps of a thread block run in order.
@@ -114,6 +119,7 @@ struct Schedule {
   static constexpr std::size_t kMostDependencies = std::size_t{1} << 27;
 
   // These throw an InputError beyond the limits. Each add() returns the task's number within its rank.
+  void require_room(std::size_t tasks) const;
   std::uint32_t add(unsigned rank, Task task);
   std::uint32_t add(unsigned rank, Task task, const Action& action);
   void depend(unsigned rank, Dependency dependency);
@@ -132,6 +138,7 @@ struct Schedule {
   Groups groups;  // of ranks
   StepAlgorithm algorithm;
   bool launches_messages = false;  // each send and each receive is a kernel of its own
+  bool uses_tflops = false;        // some task has its duration from that rate
   std::vector<std::string> notes;  // for the user: what was read and is not modelled
 
  private:

@@ -13,6 +13,8 @@ struct ScheduleOptions {
   std::uint64_t buffer_bytes = 0;  // MSCCL: the whole vector
   std::string groups_path{};       // Chakra: JSON from the names of process groups to their ranks
   unsigned copies = 0;             // Chakra: run one file as this many ranks
+  double tflops = 0;               // Chakra: demanded for a node with num_ops and no duration
+  double memory_gbyte_per_s = 1;   // Chakra: at which such a node touches its tensor_size
 
   // Why so many ranks cannot run, or nothing.
   std::optional<std::string> misfit(std::uint64_t ranks) const;

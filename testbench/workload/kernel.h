@@ -97,6 +97,7 @@ struct Kernel {
   unsigned space = 0;  // kernels with different ones have different buffers
   std::uint64_t chunk_bytes = kBufferStride;
   std::uint64_t passes = 1;
+  std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
   std::vector<Lane> lanes{};
 };
 

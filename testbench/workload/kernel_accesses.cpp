@@ -56,7 +56,7 @@ std::uint64_t KernelRunner::slot_address(const LaneState& lane, GpuId sender, un
   const ProtocolSizes& sizes = lane.running->sizes;
   const std::uint64_t stride = ceil_div(sizes.slice, sizes.piece()) * ProtocolSizes::kPieceWireBytes;
   const std::uint64_t offset =
-      (slice % setup_.config.slots * stride) + sizes.wire(lane.moved - lane.slice_start);
+      (slice % buffer_slices(*lane.running) * stride) + sizes.wire(lane.moved - lane.slice_start);
   return in_space(lane.running->kernel.space,
                   kConnections + (key_of(sender, connection) * kSlotsStride) + offset);
 }
@@ -83,7 +83,7 @@ void KernelRunner::open_slice(LaneState& lane) {
     }
   }
   if (!sends(step)) return;
-  const auto slots = static_cast<std::uint64_t>(setup_.config.slots);
+  const std::uint64_t slots = buffer_slices(running);
   for (const GpuId peer : step.to) {
     const std::uint32_t key = key_of(peer, step.to_connection);
     if (const std::uint64_t slice = running.sent[key]; slice >= slots)

@@ -134,6 +134,9 @@ class KernelRunner {
   void plan_writes(Piece& piece);
   void plan_flags(Piece& piece) const;
   void add_up(Piece& piece);
+  std::uint64_t buffer_slices(const Running& running) const {
+    return setup_.config.slots * running.kernel.slices_per_slot;
+  }
   std::uint64_t slot_address(const LaneState& lane, GpuId sender, unsigned connection,
                              std::uint64_t slice) const;
 

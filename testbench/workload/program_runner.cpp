@@ -61,18 +61,24 @@ void ProgramRunner::handle(const Event& event) {
   const Task& work = program_->tasks[event.task];
   Queue* const queue = work.queue == Task::kNoQueue ? nullptr : &queues_[work.queue];
   if (event.is_ready) {
-    if (queue != nullptr && std::exchange(queue->is_busy, true)) {
-      queue->waiting.push(event.task);
-    } else {
-      begin(event.task);
+    if (queue != nullptr && queue->is_busy && (work.holds_queue || queue->busy_since < now_)) {
+      (work.holds_queue ? queue->waiting : queue->passing).push(event.task);
+      return;
     }
+    if (queue != nullptr && work.holds_queue) {
+      queue->is_busy = true;
+      queue->busy_since = now_;
+    }
+    begin(event.task);
     return;
   }
   if (work.kind != Task::Kind::kHost) --(work.communicates() ? communicating_ : computing_);
   --tasks_left_;
   times_[event.task].end = end_ = now_;
   release(event.task, false);
-  if (queue == nullptr) return;
+  if (queue == nullptr || !work.holds_queue) return;
+  while (!queue->passing.empty()) begin(queue->passing.pop());
+  queue->busy_since = now_;
   queue->is_busy = !queue->waiting.empty();
   if (queue->is_busy) begin(queue->waiting.pop());
 }

@@ -59,7 +59,9 @@ class ProgramRunner final : public Workload {
   };
   struct Queue {
     bool is_busy = false;
+    Time busy_since = 0;
     Ring<std::uint32_t> waiting;
+    Ring<std::uint32_t> passing;  // wait, and will not hold it
   };
 
   Time next_event() const {

@@ -34,16 +34,17 @@ void SchedulePlan::plan_collectives(const Wishes& wishes, const SystemConfig& co
     for (GpuId& member : members) member = gpus_[member];
     communicators_.emplace_back(std::move(members), topology, config.kernel.channels);
   }
-  std::map<std::tuple<CollectiveKind, std::uint64_t, GroupId>, Collective> chosen;
+  std::map<std::tuple<CollectiveKind, std::uint64_t, GroupId, std::vector<std::uint64_t>>, Collective> chosen;
   std::set<std::string_view> others;
   bool any_wish_met = false;
-  for (const auto& [kind, bytes, group, root] : schedule_.collectives) {
+  for (const auto& [kind, bytes, group, root, blocks] : schedule_.collectives) {
     const auto [entry, is_new] =
-        chosen.try_emplace({kind, bytes, group}, Collective{.kind = kind,
-                                                            .communicator = &communicators_[group],
-                                                            .bytes = bytes,
-                                                            .group = group,
-                                                            .space = group % kMostSpaces});
+        chosen.try_emplace({kind, bytes, group, blocks}, Collective{.kind = kind,
+                                                                    .communicator = &communicators_[group],
+                                                                    .bytes = bytes,
+                                                                    .group = group,
+                                                                    .space = group % kMostSpaces});
+    if (is_new && !blocks.empty()) spread_blocks(entry->second, blocks);
     const bool is_wish_met = obstacle_to(kind, wishes, config).empty();
     if (!is_wish_met) others.insert(name_of(kind));
     any_wish_met = any_wish_met || is_wish_met;
@@ -58,6 +59,12 @@ void SchedulePlan::plan_collectives(const Wishes& wishes, const SystemConfig& co
   if (!others.empty())
     schedule_.notes.push_back(
         fmt::format("{} cannot run with that --algorithm, and take auto", fmt::join(others, ", ")));
+}
+
+void SchedulePlan::spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks) {
+  auto& pairs = pair_bytes_.emplace_back();
+  for (const std::uint64_t block : blocks) pairs.emplace_back(blocks.size(), block);
+  collective.pair_bytes = &pairs;
 }
 
 // Accesses of one source that overlap would wait for each other, so each transfer has addresses of its own.
@@ -92,7 +99,7 @@ Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const 
   const Action& action = schedule_.actions[task.subject];
   const std::uint64_t turn = action.pairs_by_turn ? turns[{action.kind, action.name}]++ : 0;
   const MessagePlace message{collectives_.size() + action.name + (turn << 32), offsets_[task.subject],
-                             action.bytes};
+                             action.bytes, action.is_rendezvous};
   const auto launched = [&](Kernel kernel) {
     kernel.launch = schedule_.launches_messages ? from_ns(config_.p2p_launch_ns) : 0;
     return kernel;
@@ -101,7 +108,7 @@ Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const 
     case Action::Kind::kSend:
       return launched(send_kernel(message, gpus_[action.peer], config_));
     case Action::Kind::kReceive:
-      return launched(receive_kernel(message.name, config_));
+      return launched(receive_kernel(message, gpus_[action.peer], config_));
     case Action::Kind::kAlgorithm:
       return algorithm_kernel(schedule_.algorithm, rank, gpus_, config_);
     case Action::Kind::kPut:
@@ -154,12 +161,13 @@ void ScheduleJob::conclude(Time now, Result& result) {
                                             plan_->schedule().describe(rows.size(), failed.begin()->first),
                                             name_of(failed.begin()->second.status)));
     }
-    rows.push_back({{"rank", std::uint64_t{rows.size()}},
-                    {"gpu", std::uint64_t{gpu}},
-                    {"time_ns", runner(gpu).tasks_left() == 0 ? Cell(to_ns(runner(gpu).end())) : Cell()},
-                    {"compute_ns", to_ns(shares.compute)},
-                    {"communication_ns", to_ns(shares.communication)},
-                    {"exposed_communication_ns", to_ns(shares.exposed)}});
+    rows.push_back(
+        {{"rank", std::uint64_t{rows.size()}},
+         {"gpu", std::uint64_t{gpu}},
+         {"time_ns", runner(gpu).tasks_left() == 0 ? Cell(to_ns(runner(gpu).end())) : Cell()},
+         {"compute_ns", to_ns(shares.compute)},
+         {"communication_ns", to_ns(shares.communication)},
+         {"exposed_communication_ns", program(gpu).orders_streams ? Cell(to_ns(shares.exposed)) : Cell()}});
   }
   if (done() && result.payload_bytes != plan_->payload_bytes())
     result.report(Status::kCheckFailed, fmt::format("{} B were delivered, and the workload has {}",
@@ -181,7 +189,8 @@ void ScheduleJob::write_ops(std::ostream& out) const {
         row.entry = {start, failure->second.time, 1, failure->second.status};
       const Action* const action = task.communicates() ? &schedule.actions[task.subject] : nullptr;
       if (action != nullptr && action->kind == Action::Kind::kCollective) {
-        row.bytes = schedule.collectives[action->name].bytes;
+        const CollectiveCall& call = schedule.collectives[action->name];
+        row.bytes = call.blocks.empty() ? call.bytes : action->bytes;
       } else if (action != nullptr && action->kind != Action::Kind::kAlgorithm &&
                  action->kind != Action::Kind::kAwait) {
         row.dst = plan_->gpus()[action->peer];

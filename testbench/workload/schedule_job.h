@@ -26,11 +26,13 @@ class SchedulePlan {
  private:
   void plan_collectives(const Wishes& wishes, const SystemConfig& config);
   void plan_transfers();
+  void spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks);
 
   Schedule schedule_;
   std::vector<GpuId> gpus_;
   KernelConfig config_;
   std::deque<Communicator> communicators_;  // by group
+  std::deque<std::vector<std::vector<std::uint64_t>>> pair_bytes_;
   std::vector<Collective> collectives_;
   std::vector<std::uint64_t> offsets_;  // by action: where a send or a put writes
   std::uint64_t payload_bytes_ = 0;

@@ -5,6 +5,13 @@
 namespace flitwise {
 namespace {
 
+// Of a message's flags, the one that goes to the sender.
+constexpr std::uint64_t kReceiveStarted = 1;
+
+// The data in a slot of MSCCL under LL and LL128: 512 threads x 8 lines x 8 B, and 640 x 120 x 8 B x 15/16.
+constexpr std::uint64_t kMscclLlSlotBytes = 32768;
+constexpr std::uint64_t kMscclLl128SlotBytes = 576000;
+
 Step step_of(const StepAlgorithm& algorithm, const StepAlgorithm::ThreadBlock& block, unsigned index,
              std::span<const GpuId> gpus) {
   const StepAlgorithm::Move& move = block.moves[index];
@@ -35,8 +42,10 @@ Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& co
                      .source = kInput + part.offset,
                      .to = {to},
                      .remote_target = kOutput + part.offset};
-    // The first channel goes on to wait for each of the others.
-    kernel.lanes.push_back({config.p2p_gbyte_per_s, channel == 0 ? channels : 1, [=](unsigned index) {
+    // The first channel goes on to wait for each of the others, and then for the receive.
+    const unsigned steps = channel == 0 ? channels + (message.is_rendezvous ? 1 : 0) : 1;
+    kernel.lanes.push_back({config.p2p_gbyte_per_s, steps, [=](unsigned index) {
+                              if (index == channels) return Step{.awaits = 1, .awaited = kReceiveStarted};
                               Step step = index == 0 ? store : Step{.after = {{index, 0}}};
                               if (channel == 0 && index + 1 == channels) step.announces_to = {to};
                               return step;
@@ -45,19 +54,29 @@ Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& co
   return kernel;
 }
 
-Kernel receive_kernel(std::uint64_t name, const KernelConfig& config) {
-  return {.name = name, .lanes = {{config.p2p_gbyte_per_s, 1, [](unsigned) { return Step{.awaits = 1}; }}}};
+Kernel receive_kernel(const MessagePlace& message, GpuId from, const KernelConfig& config) {
+  Kernel kernel{.name = message.name,
+                .lanes = {{config.p2p_gbyte_per_s, 1, [](unsigned) { return Step{.awaits = 1}; }}}};
+  if (message.is_rendezvous)
+    kernel.lanes.push_back({config.p2p_gbyte_per_s, 1, [from](unsigned) {
+                              return Step{.announces_to = {from}, .announced = kReceiveStarted};
+                            }});
+  return kernel;
 }
 
 Kernel algorithm_kernel(const StepAlgorithm& algorithm, unsigned rank, std::span<const GpuId> gpus,
                         const KernelConfig& config) {
   const ProtocolSizes sizes(algorithm.protocol, config);
-  // What the longest step moves in a pass must fit half of a connection's buffer.
-  const std::uint64_t share = std::max<std::uint64_t>(1, sizes.chunk / algorithm.most_chunks);
+  const std::uint64_t slot = std::array{kMscclLlSlotBytes, kMscclLl128SlotBytes, sizes.slice}.at(
+      static_cast<std::size_t>(algorithm.protocol));
+  // What the longest step moves in a pass must fit a slot, or under Simple half of a connection's buffer.
+  const std::uint64_t share =
+      std::max<std::uint64_t>(1, (sizes.has_flags() ? slot : sizes.chunk) / algorithm.most_chunks);
   const std::uint64_t unit = share >= sizes.piece() ? sizes.piece() : 1;
   Kernel kernel{.launch = launch_of(algorithm.protocol, config),
                 .protocol = algorithm.protocol,
-                .chunk_bytes = share / unit * unit};
+                .chunk_bytes = share / unit * unit,
+                .slices_per_slot = ceil_div(slot, sizes.slice)};
   kernel.passes = ceil_div(algorithm.chunk_bytes, kernel.chunk_bytes);
   for (const StepAlgorithm::ThreadBlock& block : algorithm.ranks[rank]) {
     kernel.lanes.push_back(

@@ -31,10 +31,30 @@ def test_endless_input_is_refused(format, head, line, named):
         assert named in refusal("run crossbar - --format", format, stdin=pipe.stdout)
 
 
-def test_a_gzip_bomb_is_refused(tmp_path):
-    rows = gzip.compress(f"0,load,1,{'x' * (MIB - 100)}\n".encode() * 4)
-    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"src,op,dst,note\n") + rows * 1000)
-    assert "200 times its size" in refusal("run crossbar", tmp_path / "t.csv.gz")
+@pytest.mark.parametrize("command, name, head, line, named", [
+    ("run crossbar", "t.csv", b"src,op,dst\n", b"0,load,1\n", "200 times its size"),
+    ("run crossbar", "s.goal", b"num_ranks 2\nrank 0 {\n", b"calc 1\n", "200 times its size"),
+    ("run crossbar", "m.cm", b"Nodes 2\nConnections 1\n", b"0->1 start 0 size 8\n", "200 times its size"),
+    ("run crossbar --replicate 2", "t.0.et", b"\0", b"\2\10\1", "200 times its size"),
+    ("run crossbar --bytes 1M", "a.xml", b"<algo>", b"<a/>", "32 MiB"),
+    ("moe crossbar --expert-load", "e.json", b"[", b"0,", "32 MiB"),
+    ("describe", "s.toml", b"a = [", b"0,", "1 MiB"),
+])
+def test_a_gzip_bomb_is_refused_before_it_is_parsed(tmp_path, command, name, head, line, named):
+    path = tmp_path / f"{name}.gz"
+    path.write_bytes(gzip.compress(head) + gzip.compress(line * (MIB // len(line))) * 238)
+    assert named in refusal(command, path, mib=256)
+
+
+@pytest.mark.parametrize("command, name, head, piece, count, named", [
+    ("run crossbar --bytes 1M", "a.xml", b"<algo>", b"<a/>x", 6 * MIB, "524288 tags"),
+    ("moe crossbar --expert-load", "e.json", b"[", b"0,", 15 * MIB, "4194304 values"),
+    ("run crossbar", "s.goal", b"num_ranks 2\nrank 0 {\ncalc 1", b"\n", 32 * MIB + 1, "33554432 lines"),
+    ("run crossbar --replicate 64", "t.0.et", b"\0", b"\2\10\1", MIB, "33554432 operations"),
+])
+def test_too_many_items_are_refused_at_once(tmp_path, command, name, head, piece, count, named):
+    (tmp_path / name).write_bytes(head + piece * count)
+    assert named in refusal(command, tmp_path / name, mib=256)
 
 
 FILES = {
@@ -46,6 +66,8 @@ FILES = {
     "toml keys": ("describe", "s.toml", "a." * 400_000 + "a = 1", "nested too deeply"),
     "toml sections": ("describe", "s.toml", "[" + "a." * 400_000 + "a]", "nested too deeply"),
     "toml just within": ("describe", "s.toml", "a." * 8192 + "a = 1", "unknown section"),
+    "layers": ("moe crossbar --expert-load", "e.csv",
+               "layer,expert,tokens\n" + "".join(f"{n},65535,1\n" for n in range(5000)), "4194304 experts"),
     "own base": ("describe", "s.toml", 'base = "./s.toml"', "cycle"),
     "json": ("moe crossbar --expert-load", "e.json", "[" * 100_000, "too deep"),
     "xml": ("run crossbar --bytes 1M", "a.xml", "<algo>" * 100_000 + "</algo>" * 100_000, "lacks"),

@@ -29,7 +29,9 @@ SAVED = {
 def test_a_trace_gives_one_result_however_it_was_saved(tmp_path, way):
     (tmp_path / "t.csv").write_bytes(SAVED[way].encode())
     clean = simulate("run crossbar -", input=CLEAN)
-    assert outcome(simulate("run crossbar", tmp_path / "t.csv")) == outcome(clean)
+    saved = simulate("run crossbar", tmp_path / "t.csv")
+    assert bool(saved["notes"]) == (way in ["title", "extra column"])
+    assert outcome(saved | {"notes": []}) == outcome(clean)
 
 
 def test_gzip_is_read_from_a_file_and_from_standard_input(tmp_path):
@@ -82,7 +84,53 @@ def test_a_hash_inside_an_id_swallows_no_cell(tmp_path):
     assert simulate("run crossbar", tmp_path / "t.csv")["payload_bytes"] == 4096
 
 
+@pytest.mark.parametrize("name", ["#1", "msg #1"])
+def test_a_name_may_begin_with_a_hash(name):
+    assert simulate("run crossbar -", input=f"src,op,dst,id,bytes\n0,put,1,{name},64\n")["payload_bytes"] == 64
+
+
+def test_a_dependency_may_begin_with_a_hash():
+    text = "src,op,dst,id,after\n0,load,1,#1\n0,load,1,#2,#1 # waits\n"
+    assert outcome(simulate("run crossbar -", input=text)) == outcome(
+        simulate("run crossbar -", input=text.replace("#1", "a")))
+
+
+@pytest.mark.parametrize("row", ["#1,0,load,1", '"#1","0","LOAD","1"'])
+def test_a_row_that_may_be_a_comment_is_refused(row):
+    text = f"id,src,op,dst\n#first, the loads\n# a,0,load,1\n{row}\nx,0,load,1\n"
+    assert f":4: '{row}' may be a row" in flitwise("run crossbar -", input=text, status=2).stderr
+
+
+def test_a_point_between_tabs_may_separate_thousands():
+    text = "src\top\tdst\tbytes\n0\tput\t1\t4.000\n"
+    assert "ambiguous between tabs" in flitwise("run crossbar -", input=text, status=2).stderr
+
+
+@pytest.mark.parametrize("name, content", [
+    ("rank0.pt.trace.json", b'{\n"traceEvents": [\n{"ph": "X", "ts": 1}\n]\n}'),
+    ("one_line.json", b"[" + b"1," * (1 << 20)), ("s.bin", b"\1\0\0\0"), ("plan.yaml", b"ranks: 2\n"),
+    ("matrix.txt", b"0,8\n8,0\n"), ("topology.xml", b"<system/>"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_file_of_another_format_gets_the_list_of_formats(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    for path in [tmp_path / name, tmp_path]:
+        message = flitwise("run crossbar", path, status=2).stderr
+        assert all(format in message for format in ["native", "chakra", "msccl", "goal", "htsim"])
+        assert "no header" not in message
+
+
+def test_a_workload_in_place_of_a_system_gets_the_list_of_formats(tmp_path):
+    (tmp_path / "t.csv").write_text(CLEAN)
+    assert "a preset's name and TOML" in flitwise("describe", tmp_path / "t.csv", status=2).stderr
+
+
 @pytest.mark.parametrize("text, named", [
+    ("dst,len\n0,put,1,1M", "did you mean bytes?"),
+    ("dst,MsgSize\n0,load,1,64", "did you mean bytes?"),
+    ("dst,taille\n0,put,1,64", "'taille' may be the size"),
+    ("dst,depends_on\n0,load,1,", "did you mean after?"),
+    ("dst,bytes,repeat\n0,load,1,8,100", "'repeat' is not part of the format, and would change"),
+    ("dst,bytes\n0,load,1,#####", "bytes: '#####'"),
     ("dst,bytes,expect\n0,load,1,4,4294967296", "does not fit"),
     ("bytes,value\n0,wait,1,256", "does not fit"),
     ("dst,bytes,dtype,value\n0,atomic_add,1,4,fp32,2.0", "as its bits"),

@@ -49,7 +49,11 @@ class Scratch {
 };
 
 ScheduleOptions schedule_options() {
-  return {.gpus = kGpus, .memory_bytes = kMemoryBytes, .start_unit = kNanosecond, .buffer_bytes = 4096};
+  return {.gpus = kGpus,
+          .memory_bytes = kMemoryBytes,
+          .start_unit = kNanosecond,
+          .buffer_bytes = 4096,
+          .tflops = 500};
 }
 
 void fuzz_native(std::string_view input) {

@@ -7,7 +7,8 @@ import pytest
 
 from driver import flitwise, outcome, simulate
 from workloads import (ALL_GATHER, ALL_REDUCE, ALL_TO_ALL, BARRIER, BROADCAST, COLLECTIVE, COMPUTE, GATHER,
-                       RECEIVE, REDUCE, REDUCE_SCATTER, SCATTER, SEND, chakra_ring, field, node, write_chakra)
+                       LOAD, RECEIVE, REDUCE, REDUCE_SCATTER, SCATTER, SEND, chakra_ring, field, metadata,
+                       node, write_chakra)
 
 SIZE = 12288
 
@@ -74,10 +75,88 @@ def test_groups_come_from_a_file_or_from_metadata(trace, tmp_path):
     (tmp_path / "groups.json").write_text(json.dumps(groups))
     by_file = simulate("run crossbar", trace(*ranks), "--groups", tmp_path / "groups.json")
     assert by_file["payload_bytes"] == 2 * 2 * SIZE + 4 * 3 * SIZE
-    values = json.dumps([dict(pg_name=name, ranks=members) for name, members in groups.items()])
-    metadata = node(0, 1, more=field(8, field(1, f"['{values}']")))
     assert outcome(simulate("run crossbar", trace(
-        *[[metadata, *nodes] for nodes in ranks]))) == outcome(by_file)
+        *[[metadata(groups), *nodes] for nodes in ranks]))) == outcome(by_file)
+
+
+@pytest.mark.parametrize("attribute", ["pg_name", "comm_group"])
+def test_stage_names_its_groups_in_two_ways_and_writes_them_beside_the_trace(attribute, trace, refusal):
+    folder = trace(*[[collective(**{attribute: 1 + rank // 2})] for rank in range(4)])
+    assert "--groups" in refusal(folder)
+    (folder / "job.json").write_text('{"1": [0, 1], "2": [2, 3]}')
+    result = simulate("run crossbar", folder)
+    assert result["payload_bytes"] == 2 * 2 * SIZE
+    assert "job.json" in result["notes"][0]
+    (folder / "job.json").write_text('{"1": [0, 1], "2": [2, 3],\n"1": [0, 1, 2]}')
+    assert "job.json:2: the key '1' comes twice" in refusal(folder)
+
+
+def test_siblings_may_share_a_name_and_an_empty_name_means_all_ranks(trace):
+    unnamed = trace([collective(pg_name="")], [collective()])
+    assert simulate("run crossbar", unnamed)["payload_bytes"] == 2 * SIZE
+    ranks = [[metadata({"0": pair}), collective(1, pg_name="0"), collective(2, pg_name="")]
+             for pair in ([0, 1], [0, 1], [2, 3], [2, 3])]
+    assert simulate("run crossbar", trace(*ranks))["payload_bytes"] == 2 * 2 * SIZE + 2 * 3 * SIZE
+
+
+def test_an_uneven_all_to_all_splits_the_input_of_each_rank(trace, run_workload):
+    result, ops = run_workload(trace(*[[collective(0, ALL_TO_ALL, 4096 * n)] for n in (0, 2, 3, 5)]))
+    assert result["payload_bytes"] == 4096 * 10 * 3 // 4
+    assert [ops[rank, "0 n0"]["bytes"] for rank in range(4)] == ["0", "8192", "12288", "20480"]
+
+
+def launched(collective_stream, waits=()):
+    """As PyTorch's converter writes two kernels with an all-reduce between them."""
+    def host(identity, *after):
+        return node(identity, COMPUTE, after, us=1, is_cpu_op=True)
+    streams = [{}] * 2 if collective_stream is None else [dict(stream=7), dict(stream=collective_stream)]
+    return [host(1), node(2, COMPUTE, [1], us=100, **streams[0]),
+            host(3, 1), collective(4, after=[3, *waits], **streams[1]),
+            host(5, 3), node(6, COMPUTE, [5], us=100, **streams[0])]
+
+
+def test_the_kernels_of_a_stream_run_in_order(trace):
+    alone = simulate("run crossbar", trace(*[[collective()]] * 2))["time_ns"]
+    result = simulate("run crossbar", trace(*[launched(7)] * 2))
+    assert result["time_ns"] == pytest.approx(201_000 + alone, abs=2)
+    assert result["ranks"][0]["exposed_communication_ns"] == pytest.approx(alone, abs=2)
+
+
+@pytest.mark.parametrize("stream", [20, None])
+def test_exposed_communication_is_unknown_without_edges_between_streams(stream, trace):
+    result = simulate("run crossbar", trace(launched(stream)), "--replicate 2")
+    assert [row["exposed_communication_ns"] for row in result["ranks"]] == [None, None]
+    assert any("exposed communication is unknown" in note for note in result["notes"])
+    result = simulate("run crossbar", trace(*[launched(stream, waits=[2])] * 2))
+    assert (result["ranks"][0]["exposed_communication_ns"], result["time_ns"]) == (0, 201_000)
+
+
+@pytest.mark.parametrize("attributes, ns", [
+    (dict(num_ops=10**12, tensor_size=1000), 2e6), (dict(num_ops=1e12), 2e6),
+    (dict(num_ops=1000, tensor_size=10**6), 500),
+])
+def test_a_count_of_operations_takes_the_time_of_a_roofline(attributes, ns, trace, refusal):
+    folder = trace(*[[node(1, COMPUTE, **attributes), collective(2, after=[1])]] * 2)
+    assert "--tflops" in refusal(folder)
+    result = simulate("run crossbar", folder, "--tflops 500", {"gpu.memory_gbyte_per_s": 2000})
+    assert result["ranks"][0]["compute_ns"] == pytest.approx(ns)
+
+
+def test_a_recorded_duration_leaves_nothing_for_tflops_to_do(trace, refusal):
+    folder = trace(*[[node(1, COMPUTE, us=3, num_ops=10**12), collective(2)]] * 2)
+    assert "--tflops has no effect" in refusal(folder, None, "--tflops 500")
+
+
+@pytest.mark.parametrize("attributes, start", [({}, 9000), (dict(rf_id=5), 0)])
+def test_ctrl_deps_order_nodes_unless_they_are_pytorchs_call_stack(attributes, start, trace, run_workload):
+    nodes = [node(1, COMPUTE, us=9), collective(2, more=field(4, 1), **attributes)]
+    _, ops = run_workload(trace(nodes, nodes))
+    assert ops[0, "2 n2"]["issue_ns"] == start
+
+
+def test_the_threads_of_the_host_run_side_by_side(trace):
+    threads = [node(n, COMPUTE, us=50, is_cpu_op=True, tid=tid) for n, tid in enumerate([1, 1, 2], 1)]
+    assert simulate("run crossbar", trace(*[[collective(), *threads]] * 2))["time_ns"] == 100_000
 
 
 def test_one_rank_runs_as_every_rank_and_its_wrappers_are_named(trace):
@@ -107,6 +186,11 @@ def test_one_rank_runs_as_every_rank_and_its_wrappers_are_named(trace):
     ([[collective(kind=12)]] * 2, "comm_type, 12"),
     ([[node(0, COLLECTIVE, comm_size=8)]] * 2, "no comm_type"),
     ([[collective(pg_name="tp")]] * 2, "--groups"),
+    ([[collective(pg_name="1", comm_group=2)]] * 2, "comm_group differ"),
+    ([[metadata({"1": [0, 1]})], [metadata({"1": [1]})]], "'1' of rank 1 is defined again"),
+    ([[collective(), collective(1, comm_priority=3)]] * 2, "comm_priority"),
+    ([[node(1, LOAD, tensor_size=64), collective()]] * 2, "remote memory"),
+    ([[node(1, COMPUTE, num_ops="many"), collective()]] * 2, "num_ops is not one number"),
     ([[node(0, 8)]] * 2, "its type, 8"),
     ([[node(0, COMPUTE, more=field(11, b""))]] * 2, "October 2023"),
     ([[collective()[:-3]]] * 2, "record 2 is cut short"),

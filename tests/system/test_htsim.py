@@ -9,11 +9,26 @@ def matrix(*lines):
 
 def test_flows_start_at_their_times_and_run_side_by_side(run_workload):
     text = matrix("0->3 id 9 start 2.5 size 100000 prio 1 # late",
-                  "0->3 size 200 start 2.6", "1->1 start 0 size 8")
+                  "0->3 size 200 start 2.6 prio 1", "1->1 start 0 size 8")
     result, ops = run_workload("m.txt", text, "--format htsim --start-unit us", system="gb200-nvl72")
     assert (ops[0, "9"]["issue_ns"], ops[0, "2"]["issue_ns"]) == (2500, 2600)
     assert ops[0, "2"]["complete_ns"] < ops[0, "9"]["complete_ns"] + 200
     assert (result["payload_bytes"], result["ops"]["completed"]) == (100_200, 3)
+
+
+def test_the_messages_of_a_connection_take_turns(run_workload):
+    result, ops = run_workload("m.cm", matrix(
+        "0->1 id 1 msg 1 start 0 size 40860", "0->1 id 1 msg 2 start 0 size 40860",
+        "0->1 id 2 msg start 0 size 8"))
+    assert ops[0, "1.2"]["issue_ns"] == ops[0, "1.1"]["complete_ns"]
+    assert (ops[0, "2"]["issue_ns"], result["payload_bytes"]) == (0, 81_728)
+
+
+def test_a_barrier_within_a_gpu_starts_its_flows_after_the_last_firing(run_workload):
+    _, ops = run_workload("m.cm", matrix(
+        "trigger id 1 barrier count 2", "0->1 start 0 size 9000 send_done_trigger 1",
+        "0->2 start 0 size 8 send_done_trigger 1", *["0->3 trigger 1 size 8"] * 2))
+    assert ops[0, "3"]["issue_ns"] == ops[0, "4"]["issue_ns"] == max(ops[0, n]["complete_ns"] for n in "12")
 
 
 def test_a_oneshot_starts_all_its_flows_at_once_on_its_own_gpu_and_after_a_flag_elsewhere(run_workload):
@@ -48,6 +63,8 @@ def test_firings_that_come_together_are_all_counted(run_workload):
     ([], "no traffic"),
     (["0->1 start 5 size 8"], ":3: start: htsim's programs disagree"),
     (["0->8 start 0 size 8"], "no node 8"),
+    (["0->1 start 0 size 8 prio 1", "2->1 start 0 size 8"], ":4: prio: differs from that of line 3"),
+    (["0->1 id 1 msg 1 start 0 size 8", "0->2 id 1 msg 2 start 0 size 8"], ":4: msg: id 1 joins other nodes"),
     (["0->1 start 0"], "needs a size"),
     (["0->1 size 8"], "needs a start"),
     (["0->1 start 0 size"], "lacks a value"),

@@ -13,6 +13,9 @@ RING = msccl_ring(2)
 @pytest.mark.parametrize("proto", ["Simple", "LL", "LL128"])
 def test_a_ring_of_fused_steps_is_the_built_in_ring_of_one_channel(proto, run_workload):
     size, one_channel = 400 << 10, {"collective.channels": 1}
+    if proto == "LL":
+        # A pass of the built-in ring is half of its slots, and MSCCL's is 32 KiB.
+        one_channel |= {"collective.slots": 16, "collective.ll_slice_bytes": 4096}
     result, _ = run_workload("ring.xml", msccl_ring(4, proto), "--bytes", size, system="hgx-h100")
     built_in = simulate("collective hgx-h100 all_reduce -g 4 --algorithm ring --protocol", proto.lower(),
                         "-b", size, "-e", size, one_channel)
@@ -35,6 +38,15 @@ def test_a_step_waits_for_the_step_that_it_names(run_workload):
     assert time(depid=1, deps=0) - time() == pytest.approx(262144 / 40, rel=0.02)
 
 
+@pytest.mark.parametrize("proto, slot", [("LL", 32768), ("LL128", 576_000)])
+def test_a_connection_holds_eight_of_the_librarys_slots(proto, slot, run_workload):
+    def run(sends, **keywords):
+        text = msccl([[(peer, peer, ["s"] * sends + ["rrc"] * sends)] for peer in (1, 0)], 1, proto)
+        return run_workload("a.xml", text, "--bytes", slot, **keywords)[0]
+    assert run(8)["payload_bytes"] == 2 * 8 * slot
+    assert run(9, status=3)["payload_bytes"] == 2 * 8 * slot
+
+
 def test_a_size_that_the_chunks_do_not_divide_is_rounded_with_a_note(tmp_path):
     (tmp_path / "ring.xml").write_text(msccl_ring(3))
     done = flitwise("run crossbar", tmp_path / "ring.xml", "--bytes 1000 --json -")
@@ -43,6 +55,8 @@ def test_a_size_that_the_chunks_do_not_divide_is_rounded_with_a_note(tmp_path):
 
 
 @pytest.mark.parametrize("text, named", [
+    (RING.replace('cnt="1"', 'cnt="1" cnt="2"'), ":4: cnt is given twice"),
+    (RING.replace("<algo ", '<algo nthreads="64" '), "nthreads is not modelled"),
     (RING[:-20], "is not XML"),
     (RING.replace('"rrcs"', '"ra"'), ":5: type: 'ra' is not modelled"),
     (RING.replace('ngpus="2"', 'ngpus="3"'), "no <gpu> with id 2"),

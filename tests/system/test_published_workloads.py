@@ -44,6 +44,15 @@ def test_it_moves_its_bytes(name, options, payload):
                     path, options)["payload_bytes"] == payload
 
 
+@pytest.mark.parametrize("name, payload", [
+    ("stage_dp2tp2pp2", None), ("stage_dp4tp2_pg_name", 19_398_656), ("stage_dp4tp2_comm_group", 19_398_656)])
+def test_a_stage_trace_needs_only_the_rate_of_compute(name, payload):
+    result = simulate("run crossbar", shared_data(f"workloads/chakra/{name}"), "--tflops 500")
+    assert payload in (None, result["payload_bytes"])
+    for row in result["ranks"]:
+        assert row["compute_ns"] > 0 and 0 < row["exposed_communication_ns"] <= row["communication_ns"]
+
+
 def test_the_broken_matrix_is_refused():
     stderr = flitwise("run crossbar", shared_data("workloads/htsim_cm/uet_a2a.cm"), status=2).stderr
     assert "says 3600, but the file has 240" in stderr
@@ -54,5 +63,6 @@ def test_the_lone_pytorch_rank_has_seven_collectives(run_workload):
     collectives = [row for (src, _), row in ops.items() if src == 1 and row["bytes"]]
     assert sorted(row["op"] for row in collectives) == ["all_reduce"] * 5 + ["broadcast"] * 2
     assert sum(int(row["bytes"]) for row in collectives) == 102_441_032
+    assert result["ranks"][0]["exposed_communication_ns"] is None
     assert result["payload_bytes"] == sum(
         int(row["bytes"]) * (1 + (row["op"] == "all_reduce")) for row in collectives)
