@@ -86,7 +86,8 @@ def test_a_hash_inside_an_id_swallows_no_cell(tmp_path):
 
 @pytest.mark.parametrize("name", ["#1", "msg #1"])
 def test_a_name_may_begin_with_a_hash(name):
-    assert simulate("run crossbar -", input=f"src,op,dst,id,bytes\n0,put,1,{name},64\n")["payload_bytes"] == 64
+    text = f"src,op,dst,id,bytes\n0,put,1,{name},64\n"
+    assert simulate("run crossbar -", input=text)["payload_bytes"] == 64
 
 
 def test_a_dependency_may_begin_with_a_hash():
