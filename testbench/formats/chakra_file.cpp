@@ -160,6 +160,14 @@ std::optional<std::int64_t> ChakraNode::number(const std::string& attribute) con
   throw InputError(fmt::format("its {} is not one number", attribute));
 }
 
+std::uint64_t ChakraNode::comm_size(std::uint64_t most) const {
+  const std::optional<std::int64_t> size = number("comm_size");
+  if (!size) throw InputError("it communicates, but has no comm_size");
+  if (static_cast<std::uint64_t>(*size) > most)
+    throw InputError(fmt::format("comm_size, {}, is outside 0 to gpu.memory_bytes", *size));
+  return *size;
+}
+
 std::optional<std::string> ChakraNode::group() const {
   std::optional<std::string> group;
   for (const char* attribute : {"pg_name", "comm_group"}) {

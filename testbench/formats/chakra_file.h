@@ -26,6 +26,8 @@ struct ChakraNode {
 
   // Throws an InputError if the node has the attribute, and not as one number.
   std::optional<std::int64_t> number(const std::string& attribute) const;
+  // Likewise if it lacks one of up to `most`.
+  std::uint64_t comm_size(std::uint64_t most) const;
   // pg_name, or comm_group, which is STAGE's older name for it.
   std::optional<std::string> group() const;
 

@@ -3,9 +3,9 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <filesystem>
-#include <set>
 
 #include "models/base/check.h"
+#include "testbench/formats/chakra_collectives.h"
 #include "testbench/formats/chakra_file.h"
 #include "testbench/formats/chakra_streams.h"
 #include "testbench/formats/process_groups.h"
@@ -18,13 +18,6 @@ namespace {
 
 using NodeType = ChakraNode::Type;
 
-// By comm_type. A barrier, the last, is an all-reduce of one element.
-constexpr std::array kChakraCollectives{CollectiveKind::kAllReduce,     CollectiveKind::kReduce,
-                                        CollectiveKind::kAllGather,     CollectiveKind::kGather,
-                                        CollectiveKind::kScatter,       CollectiveKind::kBroadcast,
-                                        CollectiveKind::kAlltoall,      CollectiveKind::kReduceScatter,
-                                        CollectiveKind::kReduceScatter, CollectiveKind::kAllReduce};
-constexpr std::uint64_t kBarrierBytes = 4;
 constexpr std::size_t kMostNeeds = 1 << 20;  // of one node
 
 std::vector<std::string> rank_paths(const std::string& path, const ScheduleOptions& options) {
@@ -73,7 +66,7 @@ class ChakraReader {
     const std::size_t ranks = options.copies != 0 ? options.copies : paths_.size();
     if (const auto misfit = options.misfit(ranks)) schedule_.refuse(*misfit);
     schedule_.ranks.resize(ranks);
-    if (!options.groups_path.empty()) groups_.read_file(options.groups_path);
+    if (!options.groups_path.empty()) collectives_.read_groups(options.groups_path);
   }
 
   Schedule read() && {
@@ -84,61 +77,25 @@ class ChakraReader {
           "has one rank, and so no traffic: the other ranks' files are missing. To run this one as N ranks, "
           "give --replicate N");
     for (unsigned rank = paths_.size(); rank < schedule_.ranks.size(); ++rank) copy_first_rank(rank);
-    read_groups_beside();
-    for (unsigned rank = 0; rank < schedule_.ranks.size(); ++rank) join_collectives(rank);
-    size_collectives();
-    for (const auto& [what, remark] : remarks_)
-      schedule_.notes.push_back(
-          fmt::format("{}: {} {}; the first is {}", schedule_.name, remark.count, what, remark.first));
+    collectives_.join_all(groups_beside(paths_.front()));
+    remarks_.add_notes(schedule_);
     rehearse(schedule_, ReceiveSizes::kExact);
     return std::move(schedule_);
   }
 
  private:
-  // A collective as one rank records it. Until it is joined with the others', its Action::tag is its place
-  // here.
-  struct Recorded {
-    CollectiveKind kind;
-    std::string group;
-    std::optional<std::int64_t> root;
-  };
-  struct Joined {
-    unsigned rank;  // the first member that has it
-    std::uint32_t task;
-    std::vector<unsigned> members{};
-    std::vector<std::uint64_t> inputs{};  // by position in the group
-  };
   struct Need {
     std::uint64_t earlier;  // a node's id
     std::uint32_t task;
     bool is_control;
   };
-  struct Remark {
-    std::uint64_t count = 0;
-    std::string first;
-  };
-
-  void remark(std::string_view what, const std::string& label) {
-    if (Remark& entry = remarks_[what]; entry.count++ == 0) entry.first = in_quotes(label);
-  }
-
-  // STAGE writes its groups to a file of their own.
-  void read_groups_beside() {
-    const std::string path = groups_beside(paths_.front());
-    std::error_code ignored;
-    if (!options_->groups_path.empty() || options_->copies != 0 ||
-        std::ranges::all_of(named_groups_, [&](const std::string& name) { return groups_.defines(name); }) ||
-        !std::filesystem::exists(path, ignored))
-      return;
-    groups_.read_file(path);
-    schedule_.notes.push_back(fmt::format("{}: the process groups are those of {}", schedule_.name, path));
-  }
 
   void read_rank(unsigned rank) {
     ChakraFile file(paths_[rank]);
     boost::unordered_flat_map<std::uint64_t, std::uint32_t> tasks;
     std::vector<Need> needs;
     std::vector<std::optional<std::int64_t>> streams;
+    bool is_from_pytorch = false;
     priority_.reset();
     while (const std::optional<ChakraNode> node = file.next()) {
       const std::string label = fmt::format("{} {}", node->id, node->name.substr(0, 40));
@@ -148,16 +105,19 @@ class ChakraReader {
         const bool is_on_gpu = schedule_.ranks[rank].tasks[task].kind != Task::Kind::kHost;
         streams.push_back(is_on_gpu ? node->number("stream") : std::nullopt);
         add_needs(*node, task, needs);
+        is_from_pytorch = is_from_pytorch || node->attributes.contains("rf_id");
       } catch (const InputError& error) {
         throw InputError(fmt::format("{}: node {}: {}", file.input().name(), in_quotes(label), error.what()));
       }
     }
+    // PyTorch's converter puts the caller in ctrl_deps, and has made data_deps of the order of calls.
+    if (is_from_pytorch) std::erase_if(needs, [](const Need& need) { return need.is_control; });
     Program& program = schedule_.ranks[rank];
     for (const auto& [earlier, task, is_control] : needs) {
       if (const auto found = tasks.find(earlier); found != tasks.end()) {
         schedule_.depend(rank, {found->second, task});
       } else if (is_control) {
-        remark("ctrl_deps name a node that the file lacks, and are skipped", program.tasks[task].label);
+        remarks_.add("ctrl_deps name a node that the file lacks, and are skipped", program.tasks[task].label);
       } else {
         schedule_.refuse(fmt::format("{} depends on node {}, which {} lacks", schedule_.describe(rank, task),
                                      earlier, paths_[rank]));
@@ -165,7 +125,7 @@ class ChakraReader {
     }
     program.orders_streams = has_edges_between_streams(program, streams);
     if (!program.orders_streams)
-      remark(
+      remarks_.add(
           "files have no dependency between computation and communication on different streams, so exposed "
           "communication is unknown, and the times are lower bounds",
           std::filesystem::path(paths_[rank]).filename());
@@ -173,15 +133,11 @@ class ChakraReader {
     schedule_.inputs.emplace_back(file.input().name(), file.input().finish_hash());
   }
 
-  // PyTorch's converter, which gives each node an rf_id, puts the caller in ctrl_deps, and has already made
-  // data_deps of the order of calls.
   static void add_needs(const ChakraNode& node, std::uint32_t task, std::vector<Need>& needs) {
     if (node.data_deps.size() + node.ctrl_deps.size() > kMostNeeds)
       throw InputError(fmt::format("it has more than the limit of {} dependencies", kMostNeeds));
     for (const std::uint64_t earlier : node.data_deps) needs.push_back({earlier, task, false});
-    if (!node.attributes.contains("rf_id")) {
-      for (const std::uint64_t earlier : node.ctrl_deps) needs.push_back({earlier, task, true});
-    }
+    for (const std::uint64_t earlier : node.ctrl_deps) needs.push_back({earlier, task, true});
     if (needs.size() > Schedule::kMostDependencies)
       throw InputError("there are more dependencies than the limit");
   }
@@ -190,22 +146,24 @@ class ChakraReader {
     if (node.type > static_cast<unsigned>(NodeType::kCollective))
       throw InputError(fmt::format("its type, {}, is unknown", node.type));
     if (node.start_us != 0)
-      remark("nodes record a start_time_micros, but start when their dependencies allow", label);
+      remarks_.add("nodes record a start_time_micros, but start when their dependencies allow", label);
     const auto type = static_cast<NodeType>(node.type);
     const bool is_host = node.number("is_cpu_op").value_or(0) != 0;
     if (type >= NodeType::kSend && !is_host) {
       require_one_priority(node);
       return schedule_.add(
           rank, {.label = label},
-          type == NodeType::kCollective ? read_collective(node, label) : read_message(rank, node));
+          type == NodeType::kCollective ? collectives_.read(node, label) : read_message(rank, node));
     }
     if (type >= NodeType::kSend)
-      remark("communication nodes are the host's wrappers (is_cpu_op), and only take their time", label);
+      remarks_.add("communication nodes are the host's wrappers (is_cpu_op), and only take their time",
+                   label);
     if (type == NodeType::kLoad || type == NodeType::kStore)
-      remark("memory nodes only take their recorded time", label);
-    if (type == NodeType::kInvalid) remark("nodes have no type, and only take their recorded time", label);
-    if (type == NodeType::kMetadata && (options_->copies != 0 || !groups_.read_metadata(node.input_values)))
-      remark("metadata nodes are skipped", label);
+      remarks_.add("memory nodes only take their recorded time", label);
+    if (type == NodeType::kInvalid)
+      remarks_.add("nodes have no type, and only take their recorded time", label);
+    if (type == NodeType::kMetadata && !collectives_.read_metadata(node.input_values))
+      remarks_.add("metadata nodes are skipped", label);
     // Each thread of the host runs one node at a time, and so does each stream of the GPU.
     const std::uint32_t queue =
         queues_.try_emplace({is_host, node.number(is_host ? "tid" : "stream").value_or(0)}, queues_.size())
@@ -252,14 +210,6 @@ class ChakraReader {
     return from_ns(ns);
   }
 
-  std::uint64_t read_size(const ChakraNode& node) const {
-    const std::optional<std::int64_t> size = node.number("comm_size");
-    if (!size) throw InputError("it communicates, but has no comm_size");
-    if (static_cast<std::uint64_t>(*size) > options_->memory_bytes)
-      throw InputError(fmt::format("comm_size, {}, is outside 0 to gpu.memory_bytes", *size));
-    return *size;
-  }
-
   Action read_message(unsigned rank, const ChakraNode& node) {
     if (options_->copies != 0)
       throw InputError("--replicate cannot copy a send or a receive, which names its peer");
@@ -278,34 +228,10 @@ class ChakraReader {
     return {
         .kind = sends ? Action::Kind::kSend : Action::Kind::kReceive,
         .peer = static_cast<std::uint32_t>(*peer),
-        .bytes = read_size(node),
+        .bytes = node.comm_size(options_->memory_bytes),
         .tag = std::min<std::uint64_t>(node.number("comm_tag").value_or(0), Action::kAnyTag - 1),
         .context = contexts_.try_emplace(group.empty() ? ProcessGroups::kDefault : group, contexts_.size())
                        .first->second};
-  }
-
-  Action read_collective(const ChakraNode& node, const std::string& label) {
-    const std::optional<std::int64_t> type = node.number("comm_type");
-    if (!type) throw InputError("it is a collective on the GPU, but has no comm_type");
-    if (static_cast<std::uint64_t>(*type) >= kChakraCollectives.size())
-      throw InputError(fmt::format("its comm_type, {}, is unknown", *type));
-    if (node.leaves_out_a_dimension)
-      throw InputError(
-          "involved_dim leaves out a dimension of another simulator's topology; use pg_name and --groups");
-    const std::optional<std::string> group = node.group();
-    if (group && !group->empty()) named_groups_.insert(*group);
-    Recorded recorded{kChakraCollectives.at(*type), group.value_or(ProcessGroups::kDefault),
-                      node.number("comm_src")};
-    if (options_->copies != 0) {
-      if (!recorded.group.empty() && recorded.group != ProcessGroups::kDefault)
-        remark("collectives name a process group, and run over all copies", label);
-      recorded = {recorded.kind, ProcessGroups::kDefault, std::nullopt};
-    }
-    recorded_.push_back(std::move(recorded));
-    return {.kind = Action::Kind::kCollective,
-            .bytes = *type + 1 == std::ssize(kChakraCollectives) ? kBarrierBytes : read_size(node),
-            .tag = recorded_.size() - 1,
-            .name = ~std::uint64_t{0}};
   }
 
   void copy_first_rank(unsigned rank) {
@@ -321,104 +247,14 @@ class ChakraReader {
       schedule_.depend(rank, dependency);
   }
 
-  // A group's k-th collective is the k-th of each member. As on a stream, they run one after the other.
-  void join_collectives(unsigned rank) {
-    std::map<GroupId, std::vector<std::uint32_t>> own;
-    for (const std::uint32_t task : dependency_order(schedule_, rank)) {
-      const Task& work = schedule_.ranks[rank].tasks[task];
-      if (!work.communicates() || schedule_.actions[work.subject].kind != Action::Kind::kCollective) continue;
-      Action& action = schedule_.actions[work.subject];
-      try {
-        const GroupId group = groups_.find(recorded_[action.tag].group, rank);
-        std::vector<std::uint32_t>& earlier = own[group];
-        const auto [entry, is_new] = places_.try_emplace({group, earlier.size()}, joined_.size());
-        if (is_new) joined_.push_back({rank, task});
-        join(rank, action, group, entry->second);
-        if (!earlier.empty()) schedule_.depend(rank, {earlier.back(), task});
-        earlier.push_back(task);
-      } catch (const InputError& error) {
-        schedule_.refuse(fmt::format("{}: {}", schedule_.describe(rank, task), error.what()));
-      }
-    }
-  }
-
-  void join(unsigned rank, Action& action, GroupId group, std::size_t place) {
-    const Recorded& recorded = recorded_[action.tag];
-    const std::vector<GpuId>& members = schedule_.groups[group];
-    const auto position = [&](std::int64_t wanted) {
-      const auto found = std::ranges::find(members, wanted);
-      if (found == members.end())
-        throw InputError(fmt::format("rank {} is not in the group {}", wanted, in_quotes(recorded.group)));
-      return static_cast<unsigned>(found - members.begin());
-    };
-    const unsigned root = has_root(recorded.kind) && recorded.root ? position(*recorded.root) : 0;
-    if (place == schedule_.collectives.size())
-      schedule_.collectives.push_back({recorded.kind, action.bytes, group, root});
-    CollectiveCall& call = schedule_.collectives[place];
-    // Only the root of the first two has an input.
-    const bool sizes_may_differ = call.kind == CollectiveKind::kScatter ||
-                                  call.kind == CollectiveKind::kBroadcast ||
-                                  call.kind == CollectiveKind::kAlltoall;
-    if (call.kind != recorded.kind || call.root != root ||
-        (call.bytes != action.bytes && !sizes_may_differ)) {
-      throw InputError(
-          fmt::format("as {} of {} B, it differs in kind, size or root from its counterpart, {} of {} B",
-                      name_of(recorded.kind), action.bytes,
-                      schedule_.describe(joined_[place].rank, joined_[place].task), call.bytes));
-    }
-    call.bytes = std::max(call.bytes, action.bytes);
-    action.name = place;
-    joined_[place].members.push_back(rank);
-    if (call.kind != CollectiveKind::kAlltoall) return;
-    joined_[place].inputs.resize(members.size());
-    joined_[place].inputs[position(rank)] = action.bytes;
-  }
-
-  // The trace has no sizes by peer, so each rank's input is split evenly.
-  void split_inputs(CollectiveCall& call, const Joined& joined) {
-    call.kind = CollectiveKind::kAlltoallv;
-    for (const std::uint64_t input : joined.inputs)
-      call.blocks.push_back(ceil_div<std::uint64_t>(input, joined.inputs.size()));
-    call.bytes = std::ranges::max(call.blocks) * call.blocks.size();
-    remark("all-to-alls differ in size between ranks, and each rank's input is split evenly",
-           schedule_.ranks[joined.rank].tasks[joined.task].label);
-  }
-
-  // comm_size is a rank's input.
-  void size_collectives() {
-    for (std::size_t place = 0; place < joined_.size(); ++place) {
-      CollectiveCall& call = schedule_.collectives[place];
-      const auto& [rank, task, present, inputs] = joined_[place];
-      const std::vector<GpuId>& members = schedule_.groups[call.group];
-      for (const GpuId member : members) {
-        if (!std::ranges::binary_search(present, member))
-          schedule_.refuse(
-              fmt::format("{} has no counterpart in rank {}", schedule_.describe(rank, task), member));
-      }
-      if (call.kind == CollectiveKind::kAllGather || call.kind == CollectiveKind::kGather)
-        call.bytes *= members.size();
-      if (call.bytes > options_->memory_bytes)
-        schedule_.refuse(schedule_.describe(rank, task) + " has an output larger than gpu.memory_bytes");
-      if (!inputs.empty() && std::ranges::min(inputs) != call.bytes) split_inputs(call, joined_[place]);
-      if (!has_blocks(call.kind) || call.bytes % members.size() == 0) continue;
-      call.bytes = ceil_div<std::uint64_t>(call.bytes, members.size()) * members.size();
-      remark("collectives are padded to an equal block for each rank",
-             schedule_.ranks[rank].tasks[task].label);
-    }
-  }
-
   const ScheduleOptions* options_;
   std::vector<std::string> paths_;
   Schedule schedule_;
-  ProcessGroups groups_{schedule_};
+  Remarks remarks_;
+  ChakraCollectives collectives_{schedule_, *options_, remarks_};
   std::map<std::pair<bool, std::int64_t>, std::uint32_t> queues_;
   std::map<std::string, std::uint32_t> contexts_;  // of messages, by process group
-  std::set<std::string> named_groups_;             // by collectives
   std::optional<std::int64_t> priority_;           // of the rank's communication so far
-  std::vector<Recorded> recorded_;
-  std::map<std::pair<GroupId, std::size_t>, std::size_t> places_;  // in joined_, by group and turn
-  std::vector<Joined> joined_;                                     // as Schedule::collectives
-  std::map<std::string_view, Remark> remarks_;
 };
 
 }  // namespace

@@ -209,9 +209,10 @@ std::string_view CsvTable::unambiguous(std::string_view number) const {
                     in_quotes(number)));
   }
   if (splitter_.delimiter() == ',') return number;
-  const std::size_t point = number.find('.');
-  if (point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0' &&
-      std::ranges::count_if(number, is_digit) == std::ssize(number) - 1) {
+  const std::string_view digits = number.substr(0, number.find_first_not_of("0123456789."));
+  const std::size_t point = digits.find('.');
+  const bool has_exponent = lowered(number.substr(digits.size(), 1)) == "e";
+  if (point >= 1 && point <= 3 && digits.size() == point + 4 && digits[0] != '0' && !has_exponent) {
     throw InputError(
         fmt::format("{} is ambiguous between {}; leave out a thousands separator, or add a 0 to a fraction",
                     in_quotes(number), splitter_.delimiter() == ';' ? "semicolons" : "tabs"));

@@ -11,11 +11,6 @@
 #include "testbench/formats/text.h"
 
 namespace flitwise {
-namespace {
-
-using NamedRanks = std::vector<std::pair<std::string, std::vector<std::uint64_t>>>;
-
-}  // namespace
 
 // An empty list stands for all ranks.
 void ProcessGroups::define(const std::string& name, const std::vector<std::uint64_t>& ranks) {
@@ -64,8 +59,8 @@ void ProcessGroups::read_file(const std::string& path) {
 }
 
 // The JSON stands inside Python's notation for a list of one string.
-bool ProcessGroups::read_metadata(std::string_view values) {
-  if (values.size() < 4) return false;
+std::optional<NamedRanks> parse_group_metadata(std::string_view values) {
+  if (values.size() < 4) return std::nullopt;
   NamedRanks groups;
   try {
     const boost::json::value list = parse_json(values.substr(2, values.size() - 4), "metadata");
@@ -75,9 +70,15 @@ bool ProcessGroups::read_metadata(std::string_view values) {
                           boost::json::value_to<std::vector<std::uint64_t>>(group.at("ranks")));
     }
   } catch (const std::exception&) {
-    return false;
+    return std::nullopt;
   }
-  for (const auto& [name, ranks] : groups) define(name, ranks);
+  return groups;
+}
+
+bool ProcessGroups::read_metadata(std::string_view values) {
+  const std::optional<NamedRanks> groups = parse_group_metadata(values);
+  if (!groups) return false;
+  for (const auto& [name, ranks] : *groups) define(name, ranks);
   return true;
 }
 

@@ -7,6 +7,11 @@
 
 namespace flitwise {
 
+using NamedRanks = std::vector<std::pair<std::string, std::vector<std::uint64_t>>>;
+
+// What PyTorch puts in a metadata node. Nothing if the text is something else.
+std::optional<NamedRanks> parse_group_metadata(std::string_view values);
+
 // The named groups of ranks of a Chakra trace. Groups with no rank in common may share a name. Each function
 // throws an InputError.
 class ProcessGroups {
@@ -18,7 +23,7 @@ class ProcessGroups {
 
   // {"NAME": [RANK, ...], ...}
   void read_file(const std::string& path);
-  // What PyTorch puts in a metadata node. Returns false if the text is something else.
+  // Returns false if parse_group_metadata() finds nothing.
   bool read_metadata(std::string_view values);
   bool defines(const std::string& name) const { return ids_.contains(name); }
   // The group that `rank` means. An empty name stands for all ranks.

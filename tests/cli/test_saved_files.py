@@ -102,8 +102,9 @@ def test_a_row_that_may_be_a_comment_is_refused(row):
     assert f":4: '{row}' may be a row" in flitwise("run crossbar -", input=text, status=2).stderr
 
 
-def test_a_point_between_tabs_may_separate_thousands():
-    text = "src\top\tdst\tbytes\n0\tput\t1\t4.000\n"
+@pytest.mark.parametrize("size", ["4.000", "4.000 B"])
+def test_a_point_between_tabs_may_separate_thousands(size):
+    text = f"src\top\tdst\tbytes\n0\tput\t1\t{size}\n"
     assert "ambiguous between tabs" in flitwise("run crossbar -", input=text, status=2).stderr
 
 

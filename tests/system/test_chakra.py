@@ -149,7 +149,7 @@ def test_a_recorded_duration_leaves_nothing_for_tflops_to_do(trace, refusal):
 
 @pytest.mark.parametrize("attributes, start", [({}, 9000), (dict(rf_id=5), 0)])
 def test_ctrl_deps_order_nodes_unless_they_are_pytorchs_call_stack(attributes, start, trace, run_workload):
-    nodes = [node(1, COMPUTE, us=9), collective(2, more=field(4, 1), **attributes)]
+    nodes = [node(1, COMPUTE, us=9, **attributes), collective(2, more=field(4, 1))]
     _, ops = run_workload(trace(nodes, nodes))
     assert ops[0, "2 n2"]["issue_ns"] == start
 
@@ -165,6 +165,13 @@ def test_one_rank_runs_as_every_rank_and_its_wrappers_are_named(trace):
     done = flitwise("run crossbar", folder, "--replicate 5 --json -")
     assert json.loads(done.stdout)["payload_bytes"] == 2 * 4 * SIZE
     assert "1 communication nodes are the host's wrappers" in done.stderr and "ctrl_deps" in done.stderr
+
+
+def test_copies_stand_only_for_groups_of_the_same_ranks(trace, refusal):
+    def folder(ranks):
+        return trace([metadata({"1": [], "2": ranks}), *(collective(n, pg_name=str(n)) for n in (1, 2))])
+    assert simulate("run crossbar", folder([]), "--replicate 4")["payload_bytes"] == 2 * 2 * 3 * SIZE
+    assert "would merge the process groups '1' and '2'" in refusal(folder([0, 1]), None, "--replicate 4")
 
 
 @pytest.mark.parametrize("ranks, named", [

@@ -12,13 +12,11 @@ RING = msccl_ring(2)
 
 @pytest.mark.parametrize("proto", ["Simple", "LL", "LL128"])
 def test_a_ring_of_fused_steps_is_the_built_in_ring_of_one_channel(proto, run_workload):
-    size, one_channel = 400 << 10, {"collective.channels": 1}
-    if proto == "LL":
-        # A pass of the built-in ring is half of its slots, and MSCCL's is 32 KiB.
-        one_channel |= {"collective.slots": 16, "collective.ll_slice_bytes": 4096}
-    result, _ = run_workload("ring.xml", msccl_ring(4, proto), "--bytes", size, system="hgx-h100")
+    # Under LL the two are alike only with MSCCL's slots, and steps that fit one.
+    size, slots = (128 << 10, {"collective.ll_slice_bytes": 32768}) if proto == "LL" else (400 << 10, {})
+    result, _ = run_workload("ring.xml", msccl_ring(4, proto), "--bytes", size, slots, system="hgx-h100")
     built_in = simulate("collective hgx-h100 all_reduce -g 4 --algorithm ring --protocol", proto.lower(),
-                        "-b", size, "-e", size, one_channel)
+                        "-b", size, "-e", size, {"collective.channels": 1} | slots)
     assert result["payload_bytes"] == built_in["payload_bytes"] == 6 * size
     assert result["time_ns"] == pytest.approx(built_in["time_ns"], rel=0.02)
 
