@@ -9,7 +9,8 @@
 
 namespace flitwise {
 
-// Adds vectors element by element. Integers wrap; bf16 is summed in fp32 and rounded once, to nearest even.
+// Adds vectors element by element. Integers wrap; shorter floats are summed in fp32 and rounded once, to
+// nearest even.
 class Accumulator {
  public:
   // `stuck_bits` of every element of a sum read as 1: a planted fault.
@@ -25,8 +26,11 @@ class Accumulator {
   std::uint32_t stuck_bits_;
   DataType type_ = DataType::kFp32;
   unsigned terms_ = 0;
-  std::vector<std::uint32_t> sums_;
+  std::vector<std::uint64_t> sums_;
 };
+
+// The element nearest to a number, in the low bytes.
+std::uint64_t element_of(DataType type, std::int32_t number);
 
 // The low bytes of a word, as a vector.
 inline std::span<std::byte> bytes_in(std::uint64_t& word, std::size_t count) {

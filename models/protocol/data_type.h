@@ -6,12 +6,33 @@
 
 namespace flitwise {
 
-// Of the elements that a reduction adds. An atomic without one works on a single unsigned word.
-enum class DataType : std::uint8_t { kFp32, kBf16, kInt32, kNone };
+// Of the elements that a reduction adds. Integers wrap, so signed and unsigned ones add alike. An atomic
+// without a type works on a single unsigned word.
+enum class DataType : std::uint8_t {
+  kFp32,
+  kBf16,
+  kInt32,
+  kNone,
+  kFp16,
+  kFp64,
+  kFp8E4m3,
+  kFp8E5m2,
+  kInt8,
+  kInt64
+};
 
-// In the order of DataType.
+// Those that a trace can name, in the order of DataType.
 inline constexpr std::array<std::string_view, 3> kDataTypeNames{"fp32", "bf16", "int32"};
 
-constexpr unsigned bytes_of(DataType type) { return type == DataType::kBf16 ? 2 : 4; }
+constexpr unsigned bytes_of(DataType type) {
+  using enum DataType;
+  if (type == kInt8 || type == kFp8E4m3 || type == kFp8E5m2) return 1;
+  if (type == kBf16 || type == kFp16) return 2;
+  return type == kInt64 || type == kFp64 ? 8 : 4;
+}
+
+constexpr bool is_integer(DataType type) {
+  return type == DataType::kInt8 || type == DataType::kInt32 || type == DataType::kInt64;
+}
 
 }  // namespace flitwise

@@ -5,10 +5,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "testbench/cli/commands.h"
 #include "testbench/cli/host.h"
+#include "testbench/cli/output_file.h"
 #include "testbench/formats/suggest.h"
+#include "testbench/formats/text.h"
 
 namespace flitwise {
 namespace {
@@ -24,34 +27,68 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   return is_positional ? declared->required() : declared->take_all();
 }
 
-// The long one of "-b,--min-bytes".
-std::string_view key_of(const Option& option) {
-  const std::string_view name = option.name;
-  return name.substr(name.rfind(',') + 1);
+std::vector<std::string_view> spellings_of(const Command& command) {
+  std::vector<std::string_view> spellings;
+  for (const Option& option : command.options) {
+    for (const std::string_view name : words_of(option.name, ",")) {
+      if (name.starts_with('-')) spellings.push_back(name);
+    }
+  }
+  return spellings;
 }
 
-void refuse_extras(const CLI::App& app, const char* kind, const std::vector<std::string_view>& known) {
+std::optional<std::string> first_extra(const CLI::App& app) {
   std::vector<std::string> extras = app.remaining();
   std::erase(extras, "--");
-  if (extras.empty()) return;
-  const std::string& extra = extras.front();
-  const bool is_name = app.get_parent() == nullptr || extra.starts_with('-');
-  if (!is_name || known.empty()) throw InputError(fmt::format("unexpected argument '{}'", extra));
-  throw InputError(fmt::format("unknown {} '{}'; did you mean '{}'?", kind, extra,
-                               nearest(extra.substr(0, extra.find('=')), known)));
+  return extras.empty() ? std::nullopt : std::optional(extras.front());
+}
+
+// An option of another command is no slip.
+[[noreturn]] void refuse_extra(const std::string& extra, const Command& command) {
+  if (!extra.starts_with('-')) throw InputError(fmt::format("unexpected argument '{}'", extra));
+  const std::string name = extra.substr(0, extra.find('='));
+  std::vector<std::string_view> owners;
+  for (const Command& other : commands()) {
+    if (std::ranges::count(spellings_of(other), name) != 0) owners.emplace_back(other.name);
+  }
+  const std::string hint = owners.empty() ? hint_at(slips_of(name, spellings_of(command)), "'", "'")
+                                          : fmt::format("; it belongs to {}", fmt::join(owners, ", "));
+  throw InputError(fmt::format("unknown option '{}'{}", extra,
+                               hint.empty() ? fmt::format("; see flitwise {} --help", command.name) : hint));
 }
 
 Arguments collect(const Command& command, const CLI::App& app) {
+  if (const auto extra = first_extra(app)) refuse_extra(*extra, command);
   Arguments arguments;
   arguments.command = command.name;
-  std::vector<std::string_view> known;
   for (const Option& option : command.options) {
-    const std::string key(known.emplace_back(key_of(option)));
-    arguments.given[key] = app.get_option(key)->results();
+    const std::string key(key_of(option.name));
+    const std::vector<std::string>& values = arguments.given[key] = app.get_option(key)->results();
     arguments.defaults[key] = option.default_text;
+    const auto differing = std::ranges::adjacent_find(values, std::not_equal_to());
+    if (option.repeats || differing == values.end()) continue;
+    throw InputError(fmt::format("{} is given twice, as {} and {}, and takes one value",
+                                 fmt::join(words_of(option.name, ","), " or "), in_quotes(differing[0]),
+                                 in_quotes(differing[1])));
   }
-  refuse_extras(app, "option", known);
   return arguments;
+}
+
+// Last word first, as CLI11 takes them. It would give any next word to an option whose count is left out.
+std::vector<std::string> words_to_parse(std::span<const char* const> given, const std::vector<Command>& all) {
+  std::vector<std::string> words(given.begin(), given.end());
+  const auto command = std::ranges::find(all, words.empty() ? "" : words.front(), &Command::name);
+  for (const Option& option : command == all.end() ? std::vector<Option>{} : command->options) {
+    if (std::string_view(option.placeholder) != kOptionalCount) continue;
+    const std::vector<std::string_view> spellings = words_of(option.name, ",");
+    for (std::size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+      const bool has_count = i + 1 < words.size() && std::ranges::all_of(words[i + 1], is_digit);
+      if (!has_count && std::ranges::count(spellings, words[i]) != 0)
+        words[i] = fmt::format("{}=true", key_of(option.name));
+    }
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 }  // namespace
@@ -79,14 +116,19 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     names.emplace_back(command.name);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(words_to_parse({argv + 1, argv + argc}, all));
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    write_file("-", [&](std::ostream& out) { app.exit(request, out); });
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");
   }
-  refuse_extras(app, "command", names);
+  if (const auto extra = first_extra(app)) {
+    const std::string hint = hint_at(slips_of(*extra, names), "'", "'");
+    throw InputError(
+        fmt::format("unknown command '{}'{}", *extra,
+                    hint.empty() ? fmt::format("; the commands are {}", fmt::join(names, ", ")) : hint));
+  }
   for (const Command& command : all) {
     if (!app.got_subcommand(command.name)) continue;
     Arguments arguments = collect(command, *app.get_subcommand(command.name));

@@ -25,7 +25,7 @@ class Arguments {
     const auto found = given.find(name);
     return found == given.end() ? std::vector<std::string>{} : found->second;
   }
-  // The last value given, or the default, or nothing.
+  // The value given, or the default, or nothing.
   std::string text(std::string_view name) const {
     if (has(name)) return all(name).back();
     const auto found = defaults.find(name);

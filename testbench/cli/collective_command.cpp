@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include "testbench/cli/commands.h"
+#include "testbench/cli/nccl_tests.h"
 #include "testbench/cli/options.h"
 #include "testbench/cli/simulation.h"
 #include "testbench/formats/pair_sizes.h"
 #include "testbench/formats/quantity.h"
+#include "testbench/formats/text.h"
 #include "testbench/results/text_output.h"
 #include "testbench/workload/collective_job.h"
 
@@ -13,31 +15,76 @@ namespace {
 
 constexpr std::uint64_t kFirstSize = 1 << 10;
 constexpr std::uint64_t kLastSize = 1 << 20;
+constexpr std::uint64_t kUsualStep = 1 << 20;
+constexpr std::size_t kMostSizes = 10'000;
 
-std::vector<std::uint64_t> read_sizes(const Arguments& arguments, const SystemConfig& config) {
-  const auto size = [&](const char* name, std::uint64_t usual) {
-    const std::uint64_t bytes = arguments.has(name) ? arguments.read(name, parse_size) : usual;
-    if (bytes < 1 || bytes > config.gpu.memory_bytes)
+std::uint64_t read_size(const Arguments& arguments, std::string_view name) {
+  return arguments.read(name, [&](std::string_view text) {
+    // nccl-tests reads only the first letter of a unit, so its MB is 2^20 B.
+    const std::string lower = lowered(text);
+    const bool is_decimal = lower.ends_with("kb") || lower.ends_with("mb") || lower.ends_with("gb");
+    if (is_decimal && is_nccl_program(arguments.text("NAME"))) text.remove_suffix(1);
+    return parse_size(text);
+  });
+}
+
+// A factor of 1 stands for a step in bytes.
+std::uint64_t read_factor(const Arguments& arguments, Simulation& simulation) {
+  const bool has_step = arguments.has("--step-bytes");
+  if (has_step && !arguments.has("--step-factor")) return 1;
+  const std::uint64_t least = has_step || is_nccl_program(arguments.text("NAME")) ? 1 : 2;
+  const std::uint64_t factor = read_count(arguments, "--step-factor", least, 1 << 15);
+  if (has_step && factor > 1)
+    simulation.add_notes({"--step-bytes has no effect beside a --step-factor above 1, as in nccl-tests"});
+  return factor;
+}
+
+std::vector<std::uint64_t> read_sizes(const Arguments& arguments, Simulation& simulation) {
+  const std::uint64_t memory = simulation.config().gpu.memory_bytes;
+  const std::uint64_t factor = read_factor(arguments, simulation);
+  const auto size = [&](const char* name, std::uint64_t usual, std::uint64_t least) {
+    const std::uint64_t bytes = arguments.has(name) ? read_size(arguments, name) : std::min(usual, memory);
+    if (bytes < least || bytes > memory)
       throw InputError(
-          fmt::format("{}: {} is outside 1 to gpu.memory_bytes, {}", name, bytes, config.gpu.memory_bytes));
+          fmt::format("{}: {} is outside {} to gpu.memory_bytes, {}", name, bytes, least, memory));
     return bytes;
   };
-  const std::uint64_t first = size(
-      "--min-bytes", std::min(kFirstSize, size("--max-bytes", std::min(kLastSize, config.gpu.memory_bytes))));
-  const std::uint64_t last =
-      size("--max-bytes", std::max(first, std::min(kLastSize, config.gpu.memory_bytes)));
+  const std::uint64_t first =
+      size("--min-bytes", std::min(kFirstSize, size("--max-bytes", kLastSize, 1)), factor > 1 ? 1 : 0);
+  const std::uint64_t last = size("--max-bytes", std::max(first, kLastSize), 1);
   if (last < first)
     throw InputError(fmt::format("--min-bytes, {}, is more than --max-bytes, {}", first, last));
-  const std::uint64_t factor = read_count(arguments, "--step-factor", 2, 1 << 15);
+  const std::uint64_t step = size("--step-bytes", kUsualStep, factor > 1 ? 0 : 1);
   std::vector<std::uint64_t> sizes;
-  for (std::uint64_t bytes = first; bytes <= last; bytes *= factor) sizes.push_back(bytes);
+  for (std::uint64_t bytes = first; bytes <= last; bytes = factor > 1 ? bytes * factor : bytes + step) {
+    if (sizes.size() == kMostSizes)
+      throw InputError(fmt::format("--step-bytes: {} makes more than {} sizes", step, kMostSizes));
+    sizes.push_back(bytes);
+  }
   return sizes;
+}
+
+// Every program of nccl-tests takes a root, though only some use it.
+unsigned read_root(const Arguments& arguments, const CollectiveSpec& spec) {
+  const std::string root = arguments.text("--root");
+  if (!has_root(spec.kind)) {
+    arguments.refuse_unless(root == "0" || is_nccl_program(arguments.text("NAME")), "--root",
+                            name_of(spec.kind));
+    return 0;
+  }
+  if (root == "all" || root == "-1")
+    throw InputError(
+        "--root: all roots in turn are not modelled; make a run for each, or vary it in a study");
+  return read_count(arguments, "--root", 0,
+                    std::ranges::min(spec.groups, {}, &std::vector<GpuId>::size).size() - 1);
 }
 
 // The size of an alltoallv is the most that a rank sends or receives.
 void read_pairs(const Arguments& arguments, Simulation& simulation, CollectiveSpec& spec) {
   if (!arguments.has("--sizes"))
     throw InputError("alltoallv needs --sizes FILE, with the columns src, dst and bytes");
+  for (const char* option : {"--min-bytes", "--max-bytes", "--step-factor", "--step-bytes"})
+    arguments.refuse_unless(false, option, name_of(spec.kind));
   const std::size_t ranks = spec.groups.front().size();
   for (const std::vector<GpuId>& group : spec.groups) {
     if (group.size() != ranks)
@@ -59,25 +106,20 @@ void read_pairs(const Arguments& arguments, Simulation& simulation, CollectiveSp
 
 CollectiveSpec read_collective(const Arguments& arguments, Simulation& simulation) {
   CollectiveSpec spec;
-  spec.kind = read_choice<CollectiveKind>(arguments, "NAME", kCollectiveNames);
+  spec.kind = arguments.read("NAME", parse_collective);
+  check_nccl_harness(arguments);
   const bool has_pairs = spec.kind == CollectiveKind::kAlltoallv;
-  for (const auto& [option, applies] : {std::pair("--root", has_root(spec.kind)),
-                                        {"--sizes", has_pairs},
-                                        {"--min-bytes", !has_pairs},
-                                        {"--max-bytes", !has_pairs},
-                                        {"--step-factor", !has_pairs}}) {
-    arguments.refuse_unless(applies, option, name_of(spec.kind));
-  }
-  spec.groups = read_groups(arguments, simulation.config());
+  arguments.refuse_unless(has_pairs, "--sizes", name_of(spec.kind));
+  const SystemConfig& config = simulation.config();
+  spec.groups = read_groups(arguments, config, read_count(arguments, "--nthreads", 1, config.topology.gpus));
   spec.wishes = read_wishes(arguments);
-  spec.type = read_choice<DataType>(arguments, "--dtype", kDataTypeNames);
-  spec.root = read_count(arguments, "--root", 0,
-                         std::ranges::min(spec.groups, {}, &std::vector<GpuId>::size).size() - 1);
-  spec.checks = arguments.has("--check");
+  spec.type = arguments.read("--dtype", parse_element_type);
+  spec.root = read_root(arguments, spec);
+  simulation.add_notes(read_reduction(arguments, spec));
   if (has_pairs) {
     read_pairs(arguments, simulation, spec);
   } else {
-    spec.sizes = read_sizes(arguments, simulation.config());
+    spec.sizes = read_sizes(arguments, simulation);
   }
   return spec;
 }
@@ -88,6 +130,11 @@ int run_collective(const Arguments& arguments) {
   Simulation simulation(arguments);
   const CollectiveSpec spec = read_collective(arguments, simulation);
   const CollectivePlan plan(spec, simulation.config());
+  if (std::ranges::count(plan.phases().front(), 0, &Collective::bytes) != 0) {
+    simulation.add_notes(
+        {fmt::format("as in nccl-tests, a size under {} is rounded to 0, and nothing runs for it",
+                     has_blocks(spec.kind) ? "16 B for each rank" : "one element")});
+  }
   CollectiveJob job(plan, simulation.build(plan.cargo()));
   const Result result = simulation.run(job);
 

@@ -1,26 +1,35 @@
 #include "testbench/cli/commands.h"
 
+#include "testbench/cli/nccl_tests.h"
+
 namespace flitwise {
 namespace {
 
+constexpr Option repeatable(const char* name, const char* placeholder, const char* help,
+                            const char* default_text = "") {
+  return {name, placeholder, help, default_text, true};
+}
+
 constexpr Option kSystem{"SYSTEM", "", "A preset's name or a TOML file"};
-constexpr Option kSet{"--set", "KEY=VALUE", "Override a setting; repeatable"};
+constexpr Option kSet = repeatable("--set", "KEY=VALUE", "Override a setting; repeatable");
 constexpr Option kJson{"--json", "FILE",
                        "Write the result as JSON; with -, to standard output and nothing else"};
 
-std::vector<Option> simulating(std::vector<Option> own) {
+std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJson) {
   own.insert(own.begin(), kSystem);
   own.insert(
       own.end(),
       {kSet,
-       kJson,
+       json,
        {"--seed", "N", "Seed of every random stream", "1"},
-       {"--background", "PATTERN:LOAD", "256 B stores beside the job, left out of its statistics; repeatable"},
-       {"--fault", "KIND:TARGET@TIME[+DURATION]",
-        "link_down:gpu0.3@5us, likewise lane_down and ber=1e-3; switch_down:switch0,switch1@5us; "
-        "gpu_down:gpu7@5us; repeatable"},
-       {"--rtl", "BLOCK[=IMPL][@CHIP[.PORT]]",
-        "Run a block's RTL, or your own, in lockstep, e.g. allocator@switch0 or link@gpu0.3; repeatable"},
+       repeatable("--background", "PATTERN:LOAD",
+                  "256 B stores beside the job, left out of its statistics; repeatable"),
+       repeatable("--fault", "KIND:TARGET@TIME[+DURATION]",
+                  "link_down:gpu0.3@5us, likewise lane_down and ber=1e-3; switch_down:switch0,switch1@5us; "
+                  "gpu_down:gpu7@5us; repeatable"),
+       repeatable(
+           "--rtl", "BLOCK[=IMPL][@CHIP[.PORT]]",
+           "Run a block's RTL, or your own, in lockstep, e.g. allocator@switch0 or link@gpu0.3; repeatable"),
        {"--counters", "FILE", "Write a CSV row of counters for each port and virtual channel"},
        {"--timeline", "FILE", "Write the stages of some operations as a trace for Perfetto"},
        {"--waves", "FILE", "Write the credits, queues and link states of some chips as VCD"},
@@ -32,6 +41,31 @@ std::vector<Option> simulating(std::vector<Option> own) {
        {"--window", "TIME", "Advance chips in shorter steps than the longest possible; changes no result"},
        {"--chip-order", "ORDER", "forward, reverse or shuffled; changes no result", "forward"}});
   return own;
+}
+
+std::vector<Option> collective_options() {
+  std::vector<Option> options = simulating(
+      {{"NAME", "",
+        "all_reduce, all_gather, reduce_scatter, broadcast, reduce, alltoall, alltoallv, sendrecv, "
+        "gather or scatter; or a program of nccl-tests, such as all_reduce_perf"},
+       {"-b,--minbytes,--min-bytes", "SIZE", "The first size (default 1K, or the last if that is less)"},
+       {"-e,--maxbytes,--max-bytes", "SIZE", "The last size (default 1M, or the first if that is more)"},
+       {"-f,--stepfactor,--step-factor", "N", "From one size to the next", "2"},
+       {"-i,--stepbytes,--step-bytes", "SIZE", "From one size to the next, in place of a factor"},
+       repeatable("-g,--ngpus,--gpus", "GPUS",
+                  "A count, or a list such as 0-3,8; repeat it for several groups at once (default all)"),
+       {"-t,--nthreads", "N", "Multiplies the count of GPUs, as in nccl-tests", "1"},
+       {"--algorithm", "NAME", "auto, ring, tree, direct, one_shot, two_shot, or in_switch (NVLS)", "auto"},
+       {"--protocol", "NAME", "auto, ll, ll128 or simple", "auto"},
+       {"-d,--datatype,--dtype", "TYPE", "fp32, bf16, fp16, fp64, int32, or any type of nccl-tests", "fp32"},
+       {"-o,--op", "OP", "sum, prod, max, min, avg or mulsum", "sum"},
+       {"-r,--root", "RANK", "Of broadcast, reduce, gather and scatter", "0"},
+       {"--sizes", "FILE", "alltoallv: a table with the columns src, dst and bytes"},
+       {"-c,--check", kOptionalCount,
+        "Unless N is 0: carry real data, and count the wrong elements of every rank's result"}},
+      {"-J,--output_file,--json", kJson.placeholder, kJson.help});
+  for (const Option& option : nccl_harness_options()) options.push_back(option);
+  return options;
 }
 
 }  // namespace
@@ -73,7 +107,8 @@ std::vector<Command> commands() {
             {"--replicate", "N", "chakra: run one rank's file as each of N ranks"},
             {"--algorithm", "NAME", "chakra: of the collectives, as for flitwise collective", "auto"},
             {"--protocol", "NAME", "chakra: likewise", "auto"},
-            {"--tflops", "RATE", "chakra: what a GPU achieves on compute that is given as a count of operations"},
+            {"--tflops", "RATE",
+             "chakra: what a GPU achieves on compute that is given as a count of operations"},
             {"--start-unit", "UNIT", "htsim: of the start times; ps, ns or us"},
             {"--ops", "FILE", "Write a CSV row for each operation"}}),
        run_trace},
@@ -94,23 +129,7 @@ std::vector<Command> commands() {
             {"--include-self", "", "uniform: also draw the sender, through the switch"}}),
        run_traffic},
       {"collective", "Time a collective over a range of sizes, in the manner of nccl-tests",
-       "flitwise collective hgx-h100 all_reduce -b 1K -e 16M -f 4",
-       simulating(
-           {{"NAME", "",
-             "all_reduce, all_gather, reduce_scatter, broadcast, reduce, alltoall, alltoallv, sendrecv, "
-             "gather or scatter"},
-            {"-b,--min-bytes", "SIZE", "The first size (default 1K, or the last if that is less)"},
-            {"-e,--max-bytes", "SIZE", "The last size (default 1M, or the first if that is more)"},
-            {"-f,--step-factor", "N", "From one size to the next", "2"},
-            {"-g,--gpus", "GPUS",
-             "A count, or a list such as 0-3,8; repeat it for several groups at once (default all)"},
-            {"--algorithm", "NAME", "auto, ring, tree, direct, one_shot, two_shot or in_switch", "auto"},
-            {"--protocol", "NAME", "auto, ll, ll128 or simple", "auto"},
-            {"--dtype", "TYPE", "fp32, bf16 or int32", "fp32"},
-            {"--root", "RANK", "Of broadcast, reduce, gather and scatter", "0"},
-            {"--sizes", "FILE", "alltoallv: a table with the columns src, dst and bytes"},
-            {"--check", "", "Carry real data, and count the wrong elements of every rank's result"}}),
-       run_collective},
+       "flitwise collective hgx-h100 all_reduce -b 1K -e 16M -f 4", collective_options(), run_collective},
       {"moe", "Time an expert-parallel dispatch and combine",
        "flitwise moe gb200-nvl72 -g 8 --tokens 128 --routing zipf",
        simulating({{"-g,--gpus", "GPUS", "A count, or a list such as 0-3,8 (default all)"},
@@ -134,7 +153,8 @@ std::vector<Command> commands() {
        "Compare the model with its RTL, block by block",
        "flitwise verify --block link --seeds 20 --junit link.xml",
        {{"--list", "", "Only list the blocks and their shapes"},
-        {"--block", "NAME[=IMPL]", "A block, or all; IMPL is a library of your own RTL; repeatable", "all"},
+        repeatable("--block", "NAME[=IMPL]", "A block, or all; IMPL is a library of your own RTL; repeatable",
+                   "all"),
         {"--shape", "SHAPE", "Only this shape"},
         {"--seed", "FIRST", "The first seed", "1"},
         {"--seeds", "N", "Runs of each shape; 1 with --waves or --vectors", "4"},
@@ -156,7 +176,7 @@ std::vector<Command> commands() {
       {"report",
        "Draw results as one HTML file",
        "flitwise report before.json after.json --out change.html",
-       {{"RESULT...", "", "Files that --json wrote, or folders of sweeps"},
+       {repeatable("RESULT...", "", "Files that --json wrote, or folders of sweeps"),
         {"--out", "FILE", "The HTML file"}},
        draw_report},
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "testbench/cli/arguments.h"
@@ -7,11 +8,18 @@
 namespace flitwise {
 
 struct Option {
-  const char* name;         // a positional argument if it does not start with a dash
+  const char* name;         // its spellings, between commas; a positional argument if without a dash
   const char* placeholder;  // empty for a flag
   const char* help;
   const char* default_text = "";
+  bool repeats = false;  // every value counts; others take one value
 };
+
+// An option with this placeholder takes the next word only if that is a number. Alone, its value is "true".
+inline constexpr const char* kOptionalCount = "[N]";
+
+// What Arguments knows an option by: the last one of "-b,--minbytes,--min-bytes".
+constexpr std::string_view key_of(std::string_view name) { return name.substr(name.rfind(',') + 1); }
 
 struct Command {
   const char* name;

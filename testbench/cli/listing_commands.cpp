@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <boost/json/value.hpp>
+#include <boost/json/value_from.hpp>
 
 #include "testbench/cli/commands.h"
 #include "testbench/cli/simulation.h"
@@ -39,9 +40,8 @@ int list_systems(const Arguments& arguments) {
                     {"evidence", system.evidence},
                     {"description", system.description}});
   }
-  outputs.print(table.text() + "\nLinks and GB/s are per GPU, one way.\n");
-  outputs.write_json({{"format", "flitwise-systems"}, {"version", 1}, {"systems", std::move(rows)}});
-  return 0;
+  return outputs.report(table.text() + "\nLinks and GB/s are per GPU, one way.\n",
+                        {{"format", "flitwise-systems"}, {"version", 1}, {"systems", std::move(rows)}});
 }
 
 int describe_system(const Arguments& arguments) {
@@ -72,15 +72,15 @@ int describe_system(const Arguments& arguments) {
   std::string title = system.name;
   if (!system.description.empty()) title += ": " + system.description;
   if (!system.evidence.empty()) title += "\nEvidence: " + system.evidence;
-  outputs.print(fmt::format("{}\n\n{}\n{}", title, settings_table.text(), derived_table.text()));
-  outputs.write_json({{"format", "flitwise-description"},
-                      {"version", 1},
-                      {"name", system.name},
-                      {"description", system.description},
-                      {"evidence", system.evidence},
-                      {"settings", std::move(settings)},
-                      {"derived", std::move(derived)}});
-  return 0;
+  return outputs.report(fmt::format("{}\n\n{}\n{}", title, settings_table.text(), derived_table.text()),
+                        {{"format", "flitwise-description"},
+                         {"version", 1},
+                         {"name", system.name},
+                         {"description", system.description},
+                         {"evidence", system.evidence},
+                         {"notes", boost::json::value_from(notes_on(system))},
+                         {"settings", std::move(settings)},
+                         {"derived", std::move(derived)}});
 }
 
 int list_settings(const Arguments& arguments) {

@@ -7,18 +7,42 @@
 
 #include "testbench/formats/gpu_list.h"
 #include "testbench/formats/quantity.h"
+#include "testbench/formats/suggest.h"
 #include "testbench/formats/text.h"
 
 namespace flitwise {
 namespace {
 
+// Nothing for auto.
 template <class Enum>
-std::optional<Enum> read_wish(const Arguments& arguments, std::string_view name,
-                              std::span<const std::string_view> names) {
+std::optional<Enum> parse_wish(std::string_view text, std::span<const std::string_view> names) {
   std::vector<std::string_view> choices{"auto"};
   choices.insert(choices.end(), names.begin(), names.end());
-  const auto index = read_choice<std::size_t>(arguments, name, choices);
+  const std::size_t index = parse_choice(text, choices);
   return index == 0 ? std::nullopt : std::optional(static_cast<Enum>(index - 1));
+}
+
+// Also by the names of NCCL_ALGO.
+std::optional<Algorithm> parse_algorithm(std::string_view text) {
+  const std::string name = bare_word(text);
+  if (name == "nvls") return Algorithm::kInSwitch;
+  if (name == "nvlstree" || name == "pat" || name.starts_with("collnet"))
+    throw InputError(fmt::format("NCCL's {} is not modelled; its Ring, Tree and NVLS are", in_quotes(text)));
+  return parse_wish<Algorithm>(text, kAlgorithmNames);
+}
+
+std::vector<GpuId> parse_group(const std::string& text, int gpus, std::uint64_t threads) {
+  const bool is_count = trimmed(text).find_first_of(" \t,;[-") == std::string_view::npos &&
+                        text.find("..") == std::string::npos && lowered(trimmed(text)) != "all";
+  if (!is_count && threads > 1) throw InputError("--nthreads multiplies a count, and this is a list");
+  if (is_count && parse_count(text) > gpus / threads)
+    throw InputError(
+        fmt::format("the system has only {} GPUs{}", gpus, threads > 1 ? " for all --nthreads" : ""));
+  std::vector<GpuId> group = parse_gpu_list(is_count ? "all" : text, gpus);
+  if (is_count) group.resize(parse_count(text) * threads);
+  if (group.size() < 2)
+    throw InputError("a group needs at least 2 GPUs; for a line of mpirun, count those of all processes");
+  return group;
 }
 
 }  // namespace
@@ -46,19 +70,12 @@ ChipId parse_chip(std::string_view name, const Topology& topology) {
       topology.switches() == 0 ? "" : fmt::format(" and switch0 to switch{}", topology.switches() - 1)));
 }
 
-Groups read_groups(const Arguments& arguments, const SystemConfig& config) {
-  const int gpus = config.topology.gpus;
+Groups read_groups(const Arguments& arguments, const SystemConfig& config, std::uint64_t threads) {
   Groups groups;
-  for (const std::string& text :
-       arguments.has("--gpus") ? arguments.all("--gpus") : std::vector<std::string>{"all"}) {
+  const std::vector<std::string> usual{threads > 1 ? "1" : "all"};
+  for (const std::string& text : arguments.has("--gpus") ? arguments.all("--gpus") : usual) {
     try {
-      const bool is_count = trimmed(text).find_first_of(" \t,;[-") == std::string_view::npos &&
-                            text.find("..") == std::string::npos && lowered(trimmed(text)) != "all";
-      if (is_count && parse_count(text) > static_cast<std::uint64_t>(gpus))
-        throw InputError(fmt::format("the system has only {} GPUs", gpus));
-      std::vector<GpuId>& group = groups.emplace_back(parse_gpu_list(is_count ? "all" : text, gpus));
-      if (is_count) group.resize(parse_count(text));
-      if (group.size() < 2) throw InputError("a group needs at least 2 GPUs");
+      groups.push_back(parse_group(text, config.topology.gpus, threads));
     } catch (const InputError& error) {
       throw InputError(fmt::format("--gpus {}: {}", text, error.what()));
     }
@@ -68,9 +85,7 @@ Groups read_groups(const Arguments& arguments, const SystemConfig& config) {
 }
 
 std::vector<GpuId> read_group(const Arguments& arguments, const SystemConfig& config) {
-  const Groups groups = read_groups(arguments, config);
-  if (groups.size() > 1) throw InputError(fmt::format("--gpus: {} takes one group", arguments.command));
-  return groups.front();
+  return read_groups(arguments, config).front();
 }
 
 OpKind read_op(const Arguments& arguments, OpKind last) {
@@ -91,8 +106,9 @@ std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConf
 }
 
 Wishes read_wishes(const Arguments& arguments) {
-  return {read_wish<Algorithm>(arguments, "--algorithm", kAlgorithmNames),
-          read_wish<Protocol>(arguments, "--protocol", kProtocolNames)};
+  return {arguments.read("--algorithm", parse_algorithm),
+          arguments.read("--protocol",
+                         [](std::string_view text) { return parse_wish<Protocol>(text, kProtocolNames); })};
 }
 
 }  // namespace flitwise

@@ -26,7 +26,8 @@ ChipId parse_chip(std::string_view name, const Topology& topology);
 // One of the kinds up to `last`.
 OpKind read_op(const Arguments& arguments, OpKind last);
 // Each --gpus is a count or a list. Without one, all GPUs are one group.
-Groups read_groups(const Arguments& arguments, const SystemConfig& config);
+// A count is of the GPUs of each of so many threads.
+Groups read_groups(const Arguments& arguments, const SystemConfig& config, std::uint64_t threads = 1);
 std::vector<GpuId> read_group(const Arguments& arguments, const SystemConfig& config);
 std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConfig& config);
 

@@ -1,15 +1,8 @@
 #include "testbench/cli/outputs.h"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <array>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
+#include <exception>
 #include <iostream>
-#include <stdexcept>
 #include <utility>
 
 #include "testbench/results/json_output.h"
@@ -17,57 +10,37 @@
 namespace flitwise {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr std::array kOutputOptions{"--json", "--ops", "--counters", "--timeline", "--waves", "--junit"};
+constexpr std::array kInputOptions{"TRACE", "--sizes", "--expert-load", "--groups"};
 
-constexpr std::array kFileOptions{"--json", "--ops", "--counters", "--timeline", "--waves", "--junit"};
-
-void require_writable(std::string_view option, const fs::path& path) {
-  std::error_code ignored;
-  const fs::path place = fs::exists(path, ignored) ? path : path.parent_path() / ".";
-  const bool is_folder = !path.has_filename() || fs::is_directory(path, ignored);
-  if (is_folder || access(place.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("{}: cannot write '{}': {}", option, path.string(),
-                                 std::strerror(is_folder ? EISDIR : errno)));
+void add_named_inputs(const Arguments& arguments, std::vector<std::string>& inputs) {
+  for (const char* option : kInputOptions) {
+    if (arguments.has(option)) inputs.push_back(arguments.text(option));
   }
-}
-
-bool is_same_file(const fs::path& a, const fs::path& b) {
-  std::error_code ignored;
-  if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
-  return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+  // The path of a library in BLOCK=IMPL[@CHIP].
+  for (const std::string_view option : {"--rtl", "--block"}) {
+    for (std::string text : arguments.all(option)) {
+      if (option == "--rtl") text = text.substr(0, text.rfind('@'));
+      if (text.find('/') != std::string::npos) inputs.push_back(text.substr(text.find('=') + 1));
+    }
+  }
 }
 
 }  // namespace
 
-void require_free_output(std::string_view option, const std::string& path,
-                         const std::vector<std::string>& inputs) {
-  require_writable(option, path);
-  for (const std::string& other : inputs) {
-    if (is_same_file(path, other))
-      throw InputError(fmt::format("{}: this would overwrite '{}'", option, other));
-  }
-}
-
 Outputs::Outputs(const Arguments& arguments, std::vector<std::string> inputs) : arguments_(&arguments) {
-  for (const std::string_view option : kFileOptions) {
+  add_named_inputs(arguments, inputs);
+  require_free_output("standard output", "-", inputs);
+  for (const std::string_view option : kOutputOptions) {
     if (!arguments.has(option)) continue;
     const std::string path = arguments.text(option);
-    if (path == "-") {
+    if (is_standard_output(path)) {
       if (std::exchange(stdout_taken_, true)) throw InputError("only one output can go to standard output");
       continue;
     }
     require_free_output(option, path, inputs);
     inputs.push_back(path);
   }
-}
-
-void write_file(const std::string& path, const std::function<void(std::ostream&)>& content) {
-  std::ofstream file;
-  if (path != "-") file.open(path);
-  std::ostream& out = path == "-" ? std::cout : file;
-  content(out);
-  if (!out.flush())
-    throw std::runtime_error(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
 }
 
 void Outputs::write(std::string_view option, const std::function<void(std::ostream&)>& content) const {
@@ -79,7 +52,25 @@ void Outputs::write_json(const boost::json::value& value) const {
 }
 
 void Outputs::print(std::string_view text) const {
-  if (!stdout_taken_) std::cout << text << std::flush;
+  if (!stdout_taken_) write_file("-", [&](std::ostream& out) { out << text; });
 }
+
+int Outputs::report(std::string_view text, const boost::json::value& value) const {
+  WriteErrors errors;
+  errors.attempt([&] { print(text); });
+  errors.attempt([&] { write_json(value); });
+  return errors.exit_status_or(0);
+}
+
+void WriteErrors::attempt(const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const std::exception& error) {
+    print_message(std::string("error: ") + error.what());
+    failed_ = true;
+  }
+}
+
+void print_message(std::string_view line) { std::cerr << std::string(line) + '\n'; }
 
 }  // namespace flitwise

@@ -35,8 +35,9 @@ void Progress::show(Time now, double share_done) {
   if (wall < next_line_) return;
   next_line_ = wall + (on_terminal_ ? 250ms : 10000ms);
   line_open_ = on_terminal_;
-  fmt::print(stderr, "{}{:.1f} us simulated, {:.0f}% done{}", on_terminal_ ? "\r" : "", to_ns(now) / 1000,
-             100 * share_done, on_terminal_ ? "\033[K" : "\n");
+  const std::string line =
+      fmt::format("{:.1f} us simulated, {:.0f}% done", to_ns(now) / 1000, 100 * share_done);
+  std::fputs((on_terminal_ ? "\r" + line + "\033[K" : line + "\n").c_str(), stderr);
 }
 
 }  // namespace flitwise

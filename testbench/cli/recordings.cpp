@@ -64,12 +64,14 @@ void Recordings::add_notes(Result& result) const {
   }
 }
 
-void Recordings::write(const Outputs& outputs, const Result& result) const {
+void Recordings::write(const Outputs& outputs, const Result& result, WriteErrors& errors) const {
   const Time end = result.bottleneck.duration;
-  outputs.write("--counters", [&](std::ostream& out) { write_counters(out, *fabric_, end); });
-  outputs.write("--timeline", [&](std::ostream& out) { timeline_->write(out); });
-  outputs.write("--waves",
-                [&](std::ostream& out) { waves_->write(out, result.fabric.control.changes, end); });
+  const auto write = [&](std::string_view option, const std::function<void(std::ostream&)>& content) {
+    errors.attempt([&] { outputs.write(option, content); });
+  };
+  write("--counters", [&](std::ostream& out) { write_counters(out, *fabric_, end); });
+  write("--timeline", [&](std::ostream& out) { timeline_->write(out); });
+  write("--waves", [&](std::ostream& out) { waves_->write(out, result.fabric.control.changes, end); });
 }
 
 }  // namespace flitwise

@@ -18,7 +18,7 @@ class Recordings {
 
   // Says what is missing from them.
   void add_notes(Result& result) const;
-  void write(const Outputs& outputs, const Result& result) const;
+  void write(const Outputs& outputs, const Result& result, WriteErrors& errors) const;
 
  private:
   const Fabric* fabric_;

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "testbench/cli/options.h"
+#include "testbench/cli/output_file.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cosim/benches/blocks.h"
 #include "testbench/cosim/recording.h"
@@ -95,9 +95,12 @@ void RtlInstances::conclude(Result& result) const {
 std::string save_mismatch_waves(const Lockstep& lockstep, std::uint64_t seed) {
   const std::string name =
       fmt::format("mismatch-{}-{}-seed{}.vcd", lockstep.instance(), lockstep.shape().name(), seed);
-  std::ofstream file(name);
-  write_waves(file, lockstep);
-  return file.flush() ? name : fmt::format("none, since {} could not be written", name);
+  try {
+    write_file(name, [&](std::ostream& out) { write_waves(out, lockstep); });
+  } catch (const std::runtime_error&) {
+    return fmt::format("none, since {} could not be written", name);
+  }
+  return name;
 }
 
 }  // namespace flitwise

@@ -51,25 +51,36 @@ std::vector<Fault> read_faults(const Arguments& arguments, const SystemConfig& c
   return faults;
 }
 
+std::optional<std::string> sketch_note(const System& system) {
+  if (system.evidence != "sketch") return std::nullopt;
+  return system.name +
+         " is a sketch: little of this system is public, so its results rest on assumptions; see flitwise "
+         "describe";
+}
+
+// A lone --background is a string, like any other option.
+boost::json::value option_json(std::string_view name, const std::vector<std::string>& values) {
+  const bool is_list = name == "--fault" || name == "--gpus" || (name == "--background" && values.size() > 1);
+  return is_list ? boost::json::value_from(values) : boost::json::value(values.back());
+}
+
 }  // namespace
 
 System read_system(const Arguments& arguments) {
   System system = load_system(arguments.text("SYSTEM"), arguments.all("--set"));
-  if (system.evidence == "sketch") {
-    fmt::print(stderr,
-               "note: {} is a sketch: little of this system is public, so its results rest on assumptions; "
-               "see flitwise describe\n",
-               system.name);
-  }
-  for (const std::string& warning : system.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  if (const auto note = sketch_note(system)) print_message("note: " + *note);
+  for (const std::string& warning : system.warnings) print_message("warning: " + warning);
   return system;
 }
 
+std::vector<std::string> notes_on(const System& system) {
+  std::vector<std::string> notes = system.warnings;
+  if (const auto note = sketch_note(system)) notes.insert(notes.begin(), *note);
+  return notes;
+}
+
 Outputs outputs_beside(const System& system, const Arguments& arguments) {
-  std::vector<std::string> inputs = arguments.all("TRACE");
-  for (const char* option : {"--sizes", "--expert-load"}) {
-    if (arguments.has(option)) inputs.push_back(arguments.text(option));
-  }
+  std::vector<std::string> inputs;
   for (const auto& [path, hash] : system.files) inputs.push_back(path);
   return {arguments, std::move(inputs)};
 }
@@ -79,7 +90,7 @@ Simulation::Simulation(const Arguments& arguments)
       system_(read_system(arguments)),
       seed_(arguments.read("--seed", parse_count)),
       outputs_(outputs_beside(system_, arguments)),
-      notes_(system_.warnings) {}
+      notes_(notes_on(system_)) {}
 
 void Simulation::add_input(std::string path, std::string sha256) {
   const Outputs spared(*arguments_, {path});
@@ -117,9 +128,7 @@ boost::json::object Simulation::config_json() const {
   for (const auto& [name, values] : arguments_->given) {
     const bool recorded = std::find(kNotInConfig.begin(), kNotInConfig.end(), name) == kNotInConfig.end();
     if (recorded && !values.empty())
-      options[name == "NAME" ? "name" : name.substr(2)] = name == "--fault" || name == "--gpus"
-                                                              ? boost::json::value_from(values)
-                                                              : boost::json::value(values.back());
+      options[name == "NAME" ? "name" : name.substr(2)] = option_json(name, values);
   }
   boost::json::object settings;
   for (const ResolvedSetting& setting : system_.settings) settings[setting.key] = to_json(setting.value);
@@ -133,16 +142,17 @@ boost::json::object Simulation::config_json() const {
 }
 
 void Simulation::add_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
+  for (const std::string& note : notes) print_message("note: " + note);
   notes_.insert(notes_.end(), notes.begin(), notes.end());
 }
 
 int Simulation::finish(const Result& result, std::string_view text) const {
-  outputs_.print(text);
-  for (const std::string& problem : result.problems) fmt::print(stderr, "{}\n", problem);
-  outputs_.write_json(to_json(result, seed_, config_json(), host_json(start_)));
-  recordings_->write(outputs_, result);
-  return exit_status(result.status);
+  WriteErrors errors;
+  errors.attempt([&] { outputs_.print(text); });
+  for (const std::string& problem : result.problems) print_message(problem);
+  errors.attempt([&] { outputs_.write_json(to_json(result, seed_, config_json(), host_json(start_))); });
+  recordings_->write(outputs_, result, errors);
+  return errors.exit_status_or(exit_status(result.status));
 }
 
 }  // namespace flitwise

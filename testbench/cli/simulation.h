@@ -45,7 +45,7 @@ class Simulation {
   // Prints them, and keeps them for the result.
   void add_notes(const std::vector<std::string>& notes);
   Result run(Job& job);
-  // Prints the text and any problems, writes the JSON, and returns the exit status.
+  // Prints the text and any problems, writes the JSON and the recordings, and returns the exit status.
   int finish(const Result& result, std::string_view text) const;
 
  private:
@@ -64,5 +64,7 @@ class Simulation {
 // The system that SYSTEM and --set name, and outputs that spare its files.
 System read_system(const Arguments& arguments);
 Outputs outputs_beside(const System& system, const Arguments& arguments);
+// What read_system has printed.
+std::vector<std::string> notes_on(const System& system);
 
 }  // namespace flitwise

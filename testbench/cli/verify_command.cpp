@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <filesystem>
-#include <fstream>
 
 #include "testbench/cli/commands.h"
 #include "testbench/cli/host.h"
@@ -74,22 +73,29 @@ int list_blocks(const std::vector<VerifyCase>& cases, const Outputs& outputs) {
     json["parameters"] = shape.module->parameters;
     rows.push_back(std::move(json));
   }
-  outputs.print(table.text());
-  outputs.write_json({{"format", "flitwise-verify"}, {"version", 1}, {"blocks", std::move(rows)}});
-  return 0;
+  return outputs.report(table.text(),
+                        {{"format", "flitwise-verify"}, {"version", 1}, {"blocks", std::move(rows)}});
+}
+
+// Of --vectors: the vectors, and their bench.
+std::array<std::filesystem::path, 2> vector_files(const Arguments& arguments, std::string_view block) {
+  const std::filesystem::path folder = arguments.text("--vectors");
+  return {folder / fmt::format("{}.vectors", block), folder / fmt::format("{}_replay.sv", block)};
 }
 
 class Regression {
  public:
-  Regression(const Arguments& arguments, const Outputs& outputs, std::size_t cases)
+  Regression(const Arguments& arguments, const Outputs& outputs, WriteErrors& errors,
+             const std::vector<VerifyCase>& cases)
       : arguments_(&arguments),
         outputs_(&outputs),
+        errors_(&errors),
         first_seed_(arguments.read("--seed", parse_count)),
         records_(arguments.has("--waves") || arguments.has("--vectors")),
         seeds_(records_ && !arguments.has("--seeds") ? 1 : read_count(arguments, "--seeds", 1, kMostSeeds)) {
     if (arguments.has("--cycles")) cycles_ = read_count(arguments, "--cycles", 1, kMostCycles);
     if (!arguments.has("--vectors")) return;
-    if (cases > 1 || seeds_ > 1)
+    if (cases.size() > 1 || seeds_ > 1)
       throw InputError("--vectors records one run: give one --block, its --shape, and one seed");
     if (cycles_ > kMostRecordedCycles)
       throw InputError(fmt::format("--vectors records up to {} cycles", kMostRecordedCycles));
@@ -97,6 +103,10 @@ class Regression {
         !std::filesystem::create_directories(arguments.text("--vectors"), error) && error)
       throw InputError(fmt::format("--vectors: cannot make the folder '{}': {}", arguments.text("--vectors"),
                                    error.message()));
+    for (const std::filesystem::path& file : vector_files(arguments, cases.front().block.name)) {
+      require_free_output("--vectors", file, {});
+      const Outputs spared(arguments, {file});
+    }
   }
 
   VerifyRow run(const VerifyCase& each, bool is_last) {
@@ -141,17 +151,20 @@ class Regression {
   // The first run that fails, or else the last.
   void record(const Lockstep& lockstep) {
     records_ = false;
-    outputs_->write("--waves", [&](std::ostream& out) { write_waves(out, lockstep); });
+    errors_->attempt(
+        [&] { outputs_->write("--waves", [&](std::ostream& out) { write_waves(out, lockstep); }); });
     if (!arguments_->has("--vectors")) return;
-    const std::filesystem::path folder = arguments_->text("--vectors");
-    const std::string name = lockstep.instance() + ".vectors";
-    write_file(folder / name, [&](std::ostream& out) { write_vectors(out, lockstep); });
-    write_file(folder / (lockstep.instance() + "_replay.sv"),
-               [&](std::ostream& out) { write_vector_bench(out, lockstep, name); });
+    const auto files = vector_files(*arguments_, lockstep.instance());
+    errors_->attempt([&] {
+      write_file(files[0], [&](std::ostream& out) { write_vectors(out, lockstep); });
+      write_file(files[1],
+                 [&](std::ostream& out) { write_vector_bench(out, lockstep, files[0].filename().string()); });
+    });
   }
 
   const Arguments* arguments_;
   const Outputs* outputs_;
+  WriteErrors* errors_;
   std::uint64_t first_seed_;
   bool records_;
   std::uint64_t seeds_;
@@ -170,30 +183,33 @@ int verify_blocks(const Arguments& arguments) {
     return list_blocks(cases, outputs);
   }
 
-  Regression regression(arguments, outputs, cases.size());
+  WriteErrors errors;
+  Regression regression(arguments, outputs, errors, cases);
   const Progress progress;
   std::vector<VerifyRow> rows;
   for (const VerifyCase& each : cases) {
     if (VerifyRow row = regression.run(each, &each == &cases.back()); row.seeds != 0)
       rows.push_back(std::move(row));
   }
-  outputs.print(verify_text(rows));
+  errors.attempt([&] { outputs.print(verify_text(rows)); });
   Status status = Progress::interrupted() ? Status::kInterrupted : Status::kOk;
   boost::json::array blocks;
   for (const VerifyRow& row : rows) {
     blocks.push_back(verify_json(row));
     if (row.passed() || Progress::interrupted()) continue;
-    fmt::print(stderr, "{}\n", row.problem());
+    print_message(row.problem());
     status = Status::kCheckFailed;
   }
-  outputs.write("--junit", [&](std::ostream& out) { write_junit(out, rows); });
-  outputs.write_json({{"format", "flitwise-verify"},
-                      {"version", 1},
-                      {"status", name_of(status)},
-                      {"seed", arguments.read("--seed", parse_count)},
-                      {"blocks", std::move(blocks)},
-                      {"host", host_json(start)}});
-  return exit_status(status);
+  errors.attempt([&] { outputs.write("--junit", [&](std::ostream& out) { write_junit(out, rows); }); });
+  errors.attempt([&] {
+    outputs.write_json({{"format", "flitwise-verify"},
+                        {"version", 1},
+                        {"status", name_of(status)},
+                        {"seed", arguments.read("--seed", parse_count)},
+                        {"blocks", std::move(blocks)},
+                        {"host", host_json(start)}});
+  });
+  return errors.exit_status_or(exit_status(status));
 }
 
 }  // namespace flitwise

@@ -11,27 +11,34 @@ namespace {
 
 std::string_view last_part(std::string_view key) { return key.substr(key.rfind('.') + 1); }
 
-// A right name in a wrong section, or a name without its unit, is likelier than a slip of many letters.
-std::string suggest_key(std::string_view unknown) {
-  constexpr int kSlip = 2;
+// A slip, or else a right name in a wrong section or without its unit.
+std::string hint_at_key(std::string_view unknown) {
+  const std::string tier(unknown.starts_with("tier") ? unknown.substr(0, unknown.find('.') + 1) : "");
   std::vector<std::string> names;
   for (const SettingKey& key : all_keys()) {
-    if (!key.tier || unknown.starts_with("tier")) names.push_back(key.name());
+    const bool is_of_tier = !tier.empty() && key.name().starts_with(tier);
+    if (key.tier ? is_of_tier : tier.empty() || !key.setting->field.per_tier()) names.push_back(key.name());
   }
-  std::vector<std::string_view> related;
+  // The section that both share is no sign that two names are alike.
+  std::vector<std::string_view> guesses = slips_of(unknown, {names.begin(), names.end()});
+  std::erase_if(guesses, [&](std::string_view name) {
+    return slips_of(last_part(unknown), {last_part(name)}).empty();
+  });
+  if (!guesses.empty()) return hint_at(guesses);
+  const std::string stem = lowered(last_part(unknown)) + "_";
   for (const std::string& name : names) {
-    if (last_part(name).starts_with(last_part(unknown))) related.emplace_back(name);
+    if ((std::string(last_part(name)) + "_").starts_with(stem)) guesses.emplace_back(name);
   }
-  const std::string closest = nearest(unknown, {names.begin(), names.end()});
-  return related.empty() || edit_distance(unknown, closest) <= kSlip ? closest : nearest(unknown, related);
+  return hint_at(guesses);
 }
 
 SettingKey find_key(std::string_view name, const std::string& where) {
   for (const SettingKey& key : all_keys()) {
     if (key.name() == name) return key;
   }
-  throw InputError(
-      fmt::format("{}: unknown setting {}; did you mean {}?", where, in_quotes(name), suggest_key(name)));
+  const std::string hint = hint_at_key(name);
+  throw InputError(fmt::format("{}: unknown setting {}{}", where, in_quotes(name),
+                               hint.empty() ? "; flitwise settings lists them all" : hint));
 }
 
 std::string_view unquoted(std::string_view text) {

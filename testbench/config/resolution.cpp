@@ -73,6 +73,16 @@ bool Resolution::has_effect(const SettingKey& key) const {
   return false;
 }
 
+bool Resolution::is_overridden_by_tiers(const SettingKey& key) const {
+  if (key.tier || !has_effect(key)) return false;
+  for (int tier = 0; tier < kMaxTiers; ++tier) {
+    if (!key.setting->applies(config_, tier)) continue;
+    const Assignment* cause = winner({key.setting, tier}).cause;
+    if (cause == nullptr || cause->key != SettingKey{key.setting, tier}) return false;
+  }
+  return true;
+}
+
 void Resolution::refuse_as_idle(const Assignment& given) const {
   const int tiers = config_.topology.tiers();
   const std::string reason = given.key.tier.value_or(0) >= tiers

@@ -21,6 +21,8 @@ class Resolution {
   const SystemConfig& config() const { return config_; }
   SettingValue value(const SettingKey& key) const;
   bool has_effect(const SettingKey& key) const;
+  // It is a general key, and each tier to which it applies has a key of its own that overrides it.
+  bool is_overridden_by_tiers(const SettingKey& key) const;
   [[noreturn]] void refuse_as_idle(const Assignment& given) const;
   // Blames the latest of the assignments involved. Leaves the routes in `plan` if it had to plan them.
   void refuse_conflicts(std::optional<RoutePlan>& plan) const;

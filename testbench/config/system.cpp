@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "models/base/check.h"
+#include "testbench/config/preset_hint.h"
 #include "testbench/config/presets.h"
 #include "testbench/config/resolution.h"
 #include "testbench/config/system_file.h"
@@ -42,9 +43,9 @@ Source locate(const std::string& name, const fs::path& folder, const std::string
     throw InputError(fmt::format("{}there is no file {}", prefix, path.string()));
   }
   const std::vector<std::string> presets = preset_names();
-  throw InputError(fmt::format("{}{} is neither a preset nor a file; did you mean {}? The presets are: {}",
-                               prefix, in_quotes(name), nearest(name, {presets.begin(), presets.end()}),
-                               fmt::join(presets, ", ")));
+  const std::string hint = hint_at(presets_like(name, {presets.begin(), presets.end()}));
+  throw InputError(fmt::format("{}{} is neither a preset nor a file{} The presets are: {}", prefix,
+                               in_quotes(name), hint.empty() ? "." : hint, fmt::join(presets, ", ")));
 }
 
 SystemFile read_source(const Source& source, System& system) {
@@ -97,6 +98,21 @@ std::vector<std::string> reach_warnings(const Resolution& resolved) {
   return warnings;
 }
 
+// A line for each general key of the last layer that the tiers' own keys leave without effect. One that only
+// restates its value is let be, since the settings of a result list it.
+std::vector<std::string> overridden_keys(std::span<const Layer> layers, const Resolution& resolved) {
+  std::vector<std::string> lines;
+  for (const Assignment& given : layers.back()) {
+    if (!resolved.is_overridden_by_tiers(given.key)) continue;
+    std::vector<Layer> without(layers.begin(), layers.end());
+    std::erase_if(without.back(), [&](const Assignment& each) { return each.key == given.key; });
+    if (Resolution(without).value(given.key) == given.value) continue;
+    lines.push_back(fmt::format("{0}: {1}: has no effect: every tier has a tierN.{1} that overrides it",
+                                given.where, given.key.name()));
+  }
+  return lines;
+}
+
 }  // namespace
 
 System load_system(const std::string& preset_or_path, const std::vector<std::string>& overrides) {
@@ -116,11 +132,14 @@ System load_system(const std::string& preset_or_path, const std::vector<std::str
   for (const Assignment& given : layers.back()) {
     if (!resolved.has_effect(given.key)) resolved.refuse_as_idle(given);
   }
+  if (const auto lines = overridden_keys(layers, resolved); !lines.empty()) throw InputError(lines.front());
   resolved.refuse_conflicts(system.plan);
 
   system.config = resolved.config();
   system.settings = resolved.settings();
   system.warnings = reach_warnings(resolved);
+  for (std::string& line : overridden_keys(std::span(layers).first(files), as_written))
+    system.warnings.push_back(std::move(line));
   return system;
 }
 

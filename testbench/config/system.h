@@ -32,7 +32,7 @@ struct System {
   // Those that have an effect. A tier's key appears only where it differs from the general one.
   std::vector<ResolvedSetting> settings;
   std::vector<std::pair<std::string, std::string>> files;  // path and SHA-256 of each file read
-  std::vector<std::string> warnings;  // a line for each thing that can be simulated, but hardly built
+  std::vector<std::string> warnings;  // a line for each thing that can be simulated, but is hardly meant
 };
 
 // Resolves a preset or a file, its bases and the KEY=VALUE overrides, or throws an InputError.

@@ -1,17 +1,14 @@
 #include "testbench/workload/collective_check.h"
 
-#include <bit>
 #include <cstring>
 
 #include "models/base/random.h"
+#include "models/blocks/accumulator.h"
 
 namespace flitwise {
 namespace {
 
 using Kind = CollectiveKind;
-
-// bf16 holds whole numbers up to 256, so at most this many ranks give an element a term, of up to 4.
-constexpr unsigned kMostBf16Terms = 64;
 
 // Elements of an output: the sum over all ranks, or a copy from one, of the input from an offset on.
 struct Expectation {
@@ -52,14 +49,14 @@ std::uint64_t noise(const Collective& collective, unsigned rank, std::uint64_t o
 
 std::int32_t term(const Collective& collective, unsigned rank, std::uint64_t offset) {
   const std::uint64_t random = noise(collective, rank, offset);
-  if (collective.type != DataType::kBf16) return static_cast<std::int32_t>(scale(random, 2001)) - 1000;
-  const bool takes_part = (rank + (offset / 2)) % ceil_div(collective.ranks(), kMostBf16Terms) == 0;
-  return takes_part ? static_cast<std::int32_t>(scale(random, 9)) - 4 : 0;
-}
-
-std::uint32_t encoded(DataType type, std::int32_t number) {
-  if (type == DataType::kInt32) return static_cast<std::uint32_t>(number);
-  return std::bit_cast<std::uint32_t>(static_cast<float>(number)) >> (type == DataType::kBf16 ? 16 : 0);
+  const unsigned size = bytes_of(collective.type);
+  if (size >= 4) return static_cast<std::int32_t>(scale(random, 2001)) - 1000;
+  // Floats of two bytes hold the whole numbers up to 256, and those of one byte up to 8. So only some ranks
+  // give an element a term.
+  const unsigned most_terms = size == 2 ? 64 : 8;
+  const int largest = size == 2 ? 4 : 1;
+  const bool takes_part = (rank + (offset / size)) % ceil_div(collective.ranks(), most_terms) == 0;
+  return takes_part ? static_cast<std::int32_t>(scale(random, (2 * largest) + 1)) - largest : 0;
 }
 
 // Without a rank, the sum over all.
@@ -70,9 +67,8 @@ std::vector<std::byte> elements(const Collective& collective, std::optional<unsi
     std::int32_t sum = 0;
     for (unsigned each = rank.value_or(0); each <= rank.value_or(collective.ranks() - 1); ++each)
       sum += term(collective, each, input.offset + at);
-    const auto bits = adds(collective.kind)
-                          ? encoded(collective.type, sum)
-                          : static_cast<std::uint32_t>(noise(collective, rank.value(), input.offset + at));
+    const std::uint64_t bits = adds(collective.kind) ? element_of(collective.type, sum)
+                                                     : noise(collective, rank.value(), input.offset + at);
     std::memcpy(&bytes[at], &bits, size);
   }
   return bytes;

@@ -12,13 +12,16 @@ namespace {
 
 constexpr double kMostCheckedBytes = 4.0 * (1 << 30);
 
-// As in nccl-tests, a size is rounded down to whole elements, in whole blocks. There is at least one of each.
+// As in nccl-tests, a size is rounded down to whole elements, and a rank's block to a multiple of 16 B.
 std::uint64_t vector_bytes(const Collective& collective, std::uint64_t size) {
+  constexpr std::uint64_t kBlockUnit = 16;
   if (collective.kind == CollectiveKind::kAlltoallv) return size;
   const std::uint64_t unit =
-      std::uint64_t{bytes_of(collective.type)} * (has_blocks(collective.kind) ? collective.ranks() : 1);
-  return std::max(unit, size / unit * unit);
+      has_blocks(collective.kind) ? kBlockUnit * collective.ranks() : bytes_of(collective.type);
+  return size / unit * unit;
 }
+
+bool is_empty(const Collective& collective) { return collective.bytes == 0; }
 
 // Groups that share a GPU get different buffers.
 std::vector<unsigned> spaces_of(const Groups& groups, int gpus) {
@@ -49,6 +52,8 @@ CollectivePlan::CollectivePlan(CollectiveSpec spec, const SystemConfig& config) 
                     ranks, std::floor(kMostCheckedBytes / ranks)));
   }
   const std::vector<unsigned> spaces = spaces_of(spec_.groups, config.topology.gpus);
+  SystemConfig usable = config;
+  if (!spec_.may_use_switch) usable.switches.reduction_entries = 0;
   std::uint64_t count = 0;
   for (const std::uint64_t size : spec_.sizes) {
     std::vector<Collective>& phase = phases_.emplace_back();
@@ -62,7 +67,7 @@ CollectivePlan::CollectivePlan(CollectiveSpec spec, const SystemConfig& config) 
                             .group = group,
                             .space = spaces[group]};
       collective.bytes = vector_bytes(collective, size);
-      choose_method(collective, spec_.wishes, config, topology);
+      if (!is_empty(collective)) choose_method(collective, spec_.wishes, usable, topology);
       phase.push_back(collective);
       ++group;
     }
@@ -84,6 +89,10 @@ CollectiveJob::CollectiveJob(const CollectivePlan& plan, Fabric& fabric)
     for (const Collective& collective : phase)
       payload_bytes_ += static_cast<double>(collective.payload_bytes());
   }
+  for (; phase_ + 1 < plan.phases().size() && std::ranges::all_of(plan.phases()[phase_], is_empty);
+       ++phase_) {
+    for (const Collective& collective : plan.phases()[phase_]) add_empty_row(collective);
+  }
   start_phase(0);
 }
 
@@ -103,6 +112,7 @@ void CollectiveJob::start_phase(Time now) {
     fabric().gpu(gpu).memory().clear();
   }
   for (const Collective& collective : phase) {
+    if (is_empty(collective)) continue;
     for (unsigned rank = 0; const GpuId gpu : collective.communicator->gpus()) {
       programs[gpu].tasks.push_back(
           {.kind = Task::Kind::kKernel,
@@ -120,7 +130,26 @@ void CollectiveJob::start_phase(Time now) {
       now);
 }
 
+void CollectiveJob::add_empty_row(const Collective& collective) {
+  const Cell none(std::uint64_t{0});
+  rows_.push_back({{"size_bytes", none},
+                   {"group", std::uint64_t{collective.group}},
+                   {"ranks", std::uint64_t{collective.ranks()}},
+                   {"algorithm", Cell()},
+                   {"shots", Cell()},
+                   {"protocol", Cell()},
+                   {"channels", none},
+                   {"time_us", 0.0},
+                   {"launch_us", 0.0},
+                   {"fabric_us", 0.0},
+                   {"algbw_gbyte_per_s", 0.0},
+                   {"busbw_gbyte_per_s", 0.0},
+                   {"wire_bytes_per_gpu", none},
+                   {"wrong", fabric().carries_bytes() ? none : Cell()}});
+}
+
 void CollectiveJob::add_row(const Collective& collective, Time now) {
+  if (is_empty(collective)) return add_empty_row(collective);
   const KernelConfig& config = fabric().config().kernel;
   Time time = 0;
   double most_wire_bytes = 0;
@@ -163,7 +192,7 @@ bool CollectiveJob::next_phase(Time now) {
 }
 
 double CollectiveJob::share_done(Time /*now*/) const {
-  return static_cast<double>(totals().payload_bytes) / payload_bytes_;
+  return static_cast<double>(totals().payload_bytes) / std::max(1.0, payload_bytes_);
 }
 
 void CollectiveJob::conclude(Time now, Result& result) {

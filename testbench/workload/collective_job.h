@@ -8,12 +8,13 @@ namespace flitwise {
 struct CollectiveSpec {
   CollectiveKind kind = CollectiveKind::kAllReduce;
   Groups groups;                     // run side by side
-  std::vector<std::uint64_t> sizes;  // run one after the other
+  std::vector<std::uint64_t> sizes;  // rising; run one after the other
   Wishes wishes;
   DataType type = DataType::kFp32;
   unsigned root = 0;
   std::vector<std::vector<std::uint64_t>> pair_bytes;  // of alltoallv
   bool checks = false;
+  bool may_use_switch = true;  // false for a reduction that switches cannot do
 };
 
 // The collectives of a spec, each with its method chosen.
@@ -24,7 +25,7 @@ class CollectivePlan {
   CollectivePlan(const CollectivePlan&) = delete;
   CollectivePlan& operator=(const CollectivePlan&) = delete;
 
-  // By size, and then by group.
+  // By size, and then by group. One whose size has been rounded to 0 does not run.
   const std::vector<std::vector<Collective>>& phases() const { return phases_; }
   Cargo cargo() const;
 
@@ -46,6 +47,7 @@ class CollectiveJob final : public ProgramJob {
  private:
   void start_phase(Time now);
   void add_row(const Collective& collective, Time now);
+  void add_empty_row(const Collective& collective);
   double wire_bytes(GpuId gpu, Time now) const;
 
   const CollectivePlan* plan_;
