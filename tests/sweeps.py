@@ -1,9 +1,15 @@
 """What the tests of sweeps and reports share."""
 
 import csv
+import sys
 import time
 
-from driver import flitwise
+import psutil
+
+from driver import ROOT, flitwise
+
+sys.path.insert(0, str(ROOT / "scripts"))
+import flitwise as package  # noqa: E402, F401
 
 SMALL = """format = 1
 command = "traffic"
@@ -33,6 +39,11 @@ def rows_of(out):
 def finished(out):
     """By file, what changes if its point is run again."""
     return {path.name: path.stat().st_mtime_ns for path in (out / "points").glob("*.json")}
+
+
+def listening(pid):
+    """The addresses at which a process listens, which psutil reads from /proc."""
+    return [each.laddr for each in psutil.Process(pid).connections() if each.status == psutil.CONN_LISTEN]
 
 
 def wait_until(condition, process):

@@ -6,8 +6,9 @@
     flitwise.figures(runs)["waterfall"].show()
 """
 
+from .files import InputError
 from .page import figures, report
-from .runs import InputError, Run, read_runs, table
+from .runs import Run, read_runs, table
 from .sweeps import sweep
 
 __all__ = ["InputError", "Run", "figures", "read_runs", "report", "sweep", "table"]

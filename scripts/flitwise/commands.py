@@ -1,14 +1,16 @@
 """Where `flitwise sweep` and `flitwise report` go on, with arguments that the program has checked."""
 
 import logging
+import os
 import signal
 import sys
 from pathlib import Path
 
+from .files import InputError
 from .page import report
-from .runs import INDEX, InputError, Run, read_json, read_runs
+from .runs import Run, read_index, read_runs
 from .study import read_study
-from .sweeps import sweep
+from .sweeps import REPORT, TABLE, sweep
 
 
 def sweep_status(runs: list[Run], expected: list[str]) -> int:
@@ -20,16 +22,25 @@ def sweep_status(runs: list[Run], expected: list[str]) -> int:
     return 0 if not statuses else 3 if statuses == {"stalled"} else 5
 
 
+def print_paths(*paths: str) -> None:
+    """Not through sys.stdout, which would repeat a failure at exit and change the status."""
+    try:
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.writelines(os.fsencode(path) + b"\n" for path in paths)
+    except OSError as error:
+        raise OSError(f"cannot write to standard output: {error.strerror}") from error
+
+
 def carry_out(command: str, out: str, *rest: str) -> int:
     if command == "report":
         runs, folder = read_runs(*rest), Path(rest[0])
-        index = read_json(folder / INDEX, ("flitwise-sweep",)) if len(rest) == 1 and folder.is_dir() else {}
+        index = read_index(folder) if len(rest) == 1 and folder.is_dir() else {}
         report(runs, out, index.get("title", "Flitwise"), index.get("plot", ()))
         return 0
     program, study, jobs, scheduler = rest
     expected = read_study(study).expected
     runs = sweep(study, out, jobs=int(jobs) or None, scheduler=scheduler or None, program=program)
-    print(f"{out}/results.csv\n{out}/report.html")
+    print_paths(f"{out}/{TABLE}", f"{out}/{REPORT}")
     return sweep_status(runs, expected)
 
 
@@ -40,6 +51,6 @@ def main(*arguments: str) -> int:
         return carry_out(*arguments)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130

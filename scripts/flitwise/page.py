@@ -2,16 +2,17 @@
 
 import html
 import sys
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 import plotly.graph_objects as go
-from plotly.offline import get_plotlyjs
 
 from . import views
 from .curves import axis_title, curve, interval, is_number, samples
 from .drawing import MOST_SERIES
-from .runs import InputError, Run, write_atomically
+from .files import InputError, spare_inputs, write_atomically
+from .runs import Run
 
 SUMMARY = (
     "time_ns",
@@ -38,6 +39,7 @@ body {{ font: 15px system-ui, sans-serif; color: #222; max-width: 1150px; margin
 table {{ border-collapse: collapse; font-size: 13px }} .wide {{ overflow: auto; max-height: 36em }}
 th, td {{ padding: .3em .7em; border-bottom: 1px solid #ddd; text-align: right }}
 th:first-child, td:first-child, .failed td, .failed th {{ text-align: left }} .failed td {{ color: #a00 }}
+.notes td, .notes th {{ text-align: left }}
 td:first-child {{ min-width: 14em }}
 </style>
 <script>{plotly}</script></head><body>
@@ -122,11 +124,25 @@ def summary_html(runs: list[Run]) -> str:
     )
 
 
+def notes_of(runs: list[Run]) -> dict[str, str]:
+    """Each note once, with the runs that have it."""
+    names: dict[str, dict[str, None]] = {}
+    for run in runs:
+        for note in run.notes:
+            names.setdefault(note, {})[run.name] = None
+    points = len({run.name for run in runs})
+    return {note: "all runs" if len(its) == points else "; ".join(its) for note, its in names.items()}
+
+
 def page_html(title: str, body: str) -> str:
+    from plotly.offline import get_plotlyjs  # slow to load, and not needed to refuse bad input
+
     return PAGE.format(title=html.escape(title), plotly=get_plotlyjs(), body=body)
 
 
 def report(runs: list[Run], out: str | Path, title: str = "Flitwise", metrics: Sequence[str] = ()) -> None:
+    """Also prints the notes of the runs on stderr."""
+    spare_inputs([Path(out)], {source for run in runs for source in run.sources})
     parts = [f"<h1>{html.escape(title)}</h1>"]
     if failed := [
         [run.name, run.seed, run.status, run.error or "; ".join(run.result.get("problems", []))]
@@ -137,10 +153,14 @@ def report(runs: list[Run], out: str | Path, title: str = "Flitwise", metrics: S
     if (points := len({run.name for run in runs})) > MOST_SERIES:
         parts.append(f"<p>Figures that show single runs have {MOST_SERIES} of the {points} points.</p>")
     try:
+        if notes := notes_of(runs):
+            parts += ["<h2>Notes</h2>", table_html(["Note", "Runs"], list(notes.items()), "notes")]
         drawn = figures(runs, metrics)
         parts += [summary_html(runs), *(figure_html(name, figure) for name, figure in drawn.items())]
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise InputError(f"a result is damaged: {error!r}") from error
+    for note, names in notes.items():
+        print(f"note: {note} ({textwrap.shorten(names, 100, placeholder=' ...')})", file=sys.stderr)
     write_atomically(Path(out), page_html(title, "\n".join(parts)))
     for metric in metrics:
         if metric in drawn or not any(run.result for run in runs):

@@ -3,24 +3,24 @@
 import csv
 import io
 import json
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas
+from .files import MIB, InputError, read_bounded
+
+if TYPE_CHECKING:
+    import pandas
 
 Json = dict[str, Any]
 FORMATS = ("flitwise-result", "flitwise-verify")
 INDEX = "sweep.json"
+LARGEST_RESULT = 16 * MIB
+LARGEST_INDEX = 128 * MIB
 # What says how a run was asked for or where it ran, and not what it found.
 UNLISTED = {"format", "version", "config", "host", "seed", "status"}
-
-
-class InputError(Exception):
-    """A study, a result or an option is refused. The text is meant for the user."""
 
 
 @dataclass
@@ -30,14 +30,20 @@ class Run:
     status: str  # the result's, or without one: refused, crashed or not_run
     result: Json = field(default_factory=dict)
     error: str = ""
+    sources: tuple[Path, ...] = field(default=(), compare=False)  # the files that it was read from
 
     @property
     def name(self) -> str:
         return name_of(self.labels)
 
+    @property
+    def notes(self) -> list[str]:
+        return list(self.result.get("notes", []))
+
     def rows(self) -> Iterator[Json]:
         """One, or one for each size of a collective, phase of an MoE layer or block of a regression."""
         own = self.labels | {"seed": self.seed, "status": self.status, "error": self.error}
+        own["notes"] = " | ".join(self.notes)
         own |= flattened({key: value for key, value in self.result.items() if key not in UNLISTED})
         key = "blocks" if "blocks" in self.result else "rows"
         for row in self.result.get(key) or [{}]:
@@ -59,8 +65,10 @@ def flattened(tree: Json, prefix: str = "") -> Json:
     return flat
 
 
-def table(runs: list[Run]) -> pandas.DataFrame:
+def table(runs: list[Run]) -> "pandas.DataFrame":
     """The rows of results.csv."""
+    import pandas  # which takes longer to load than the commands take to refuse bad input
+
     return pandas.DataFrame([row for run in runs for row in run.rows()])
 
 
@@ -79,24 +87,9 @@ def csv_text(runs: list[Run]) -> str:
     return line(columns) + "".join(line([row.get(key) for key in columns]) for row in rows)
 
 
-def write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def read_json(path: Path, formats: tuple[str, ...], most_bytes: int = LARGEST_RESULT) -> Json:
     try:
-        with draft.open("w", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise InputError(f"cannot write '{path}': {error.strerror}") from error
-
-
-def read_json(path: Path, formats: tuple[str, ...]) -> Json:
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}") from error
+        content = json.loads(read_bounded(path, most_bytes))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not JSON: {error}") from error
     if not isinstance(content, dict) or content.get("format") not in formats:
@@ -106,8 +99,21 @@ def read_json(path: Path, formats: tuple[str, ...]) -> Json:
     return content
 
 
+def read_index(folder: Path) -> Json:
+    return read_json(folder / INDEX, ("flitwise-sweep",), LARGEST_INDEX)
+
+
+def provenance(run: Run) -> object:
+    """What the seeds of one run share beyond their options: the inputs' contents, and the program."""
+    return (
+        [each["sha256"] for each in run.result.get("config", {}).get("inputs", [])],
+        [(row["name"], row["shape"]) for row in run.result.get("blocks", [])],
+        run.result.get("host", {}).get("commit"),
+    )
+
+
 def label_by_differences(runs: list[Run]) -> None:
-    """Settings count only among runs of one system. Files that do not differ at all keep their names."""
+    """Settings count only among runs of one system. Where no choice tells runs apart, file names do."""
 
     def choices(run: Run) -> Json:
         config = run.result.get("config", {})
@@ -117,7 +123,9 @@ def label_by_differences(runs: list[Run]) -> None:
         return {key: number_or_text(value) for key, value in (given | config.get("settings", {})).items()}
 
     chosen = [choices(run) for run in runs]
-    for run, own in zip(runs, chosen):
+    files = [run.labels for run in runs]
+    origins = [provenance(run) for run in runs]
+    for place, (run, own) in enumerate(zip(runs, chosen)):
         alike = [other for other in chosen if other["system"] == own["system"]]
         labels = {
             key: value
@@ -125,8 +133,13 @@ def label_by_differences(runs: list[Run]) -> None:
             if value is not None
             and any(other.get(key) != value for other in (alike if "." in key else chosen))
         }
-        twins = [other for other, its in zip(runs, chosen) if its == own and other.seed == run.seed]
-        run.labels = {"system": own["system"] or "verify"} | labels | (run.labels if len(twins) > 1 else {})
+        same_choices = [other for other, its in enumerate(chosen) if its == own]
+        seeds = [other for other in same_choices if origins[other] == origins[place]]
+        if sum(runs[other].seed == run.seed for other in seeds) > 1:
+            labels |= files[place]
+        elif seeds != same_choices:
+            labels |= files[seeds[0]]
+        run.labels = {"system": own["system"] or "verify"} | labels
 
 
 def size_or_same(value: Any) -> Any:
@@ -151,15 +164,16 @@ def read_runs(*paths: str | Path) -> list[Run]:
     swept, loose = [], []
     path = None
     try:
-        for path in map(Path, paths):
+        for path in dict.fromkeys(map(Path, paths)):
             if not path.is_dir():
                 result = read_json(path, FORMATS)
-                loose.append(Run({"file": str(path)}, result["seed"], result["status"], result))
+                loose.append(Run({"file": str(path)}, result["seed"], result["status"], result, "", (path,)))
                 continue
-            for point in read_json(path / INDEX, ("flitwise-sweep",))["points"]:
-                result = read_json(path / point["file"], FORMATS) if point["file"] else {}
+            for point in read_index(path)["points"]:
+                sources = (path / INDEX, path / point["file"]) if point["file"] else (path / INDEX,)
+                result = read_json(sources[-1], FORMATS) if point["file"] else {}
                 labels = point["labels"] | ({"file": str(path)} if len(paths) > 1 else {})
-                swept.append(Run(labels, point["seed"], point["status"], result, point["error"]))
+                swept.append(Run(labels, point["seed"], point["status"], result, point["error"], sources))
         label_by_differences(loose)
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: is damaged: {error!r}") from error

@@ -1,20 +1,22 @@
 """The finished points of a sweep, a file each."""
 
-import gzip
 import hashlib
 import json
 import zlib
 from pathlib import Path
 
-from .runs import FORMATS, InputError, Json, read_json, write_atomically
+from .files import MIB, InputError, unpacked, write_atomically
+from .runs import FORMATS, Json, read_json
 from .study import Point
 
 
 def content_hash(path: Path) -> str:
     """As the simulator records it: of the uncompressed bytes."""
-    with path.open("rb") as file:
-        is_gzip = file.peek(2).startswith(b"\x1f\x8b")
-        return hashlib.file_digest(gzip.GzipFile(fileobj=file) if is_gzip else file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    with unpacked(path) as file:
+        while block := file.read(MIB):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 class Store:

@@ -4,13 +4,16 @@ import difflib
 import itertools
 import json
 import math
+import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from .runs import InputError, Json, size_or_same
+from .files import MIB, InputError, read_bounded
+from .runs import Json, size_or_same
 
 COMMANDS = ("latency", "run", "traffic", "collective", "moe", "verify")
 # What each command takes without a dash, after the system.
@@ -29,10 +32,17 @@ OWN_OPTIONS = (
     "junit",
     "list",
     "help",
+    "h",
 )
-REPEATABLE = ("fault", "rtl", "gpus", "g", "block", "set")
+# Each value of these adds to the others, so a case could mean to replace them or to add its own.
+ADDITIVE = ("fault", "background", "rtl", "set")
+REPEATABLE = (*ADDITIVE, "gpus", "g", "block")
 STATUSES = ("stalled", "ops_failed", "check_failed")
 MOST_POINTS = 100_000
+LARGEST_STUDY = MIB
+MOST_KEY_PARTS = 32
+# tomllib takes time and memory by the square of a dotted key's length.
+LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){%d}""" % MOST_KEY_PARTS)
 
 
 @dataclass
@@ -54,6 +64,20 @@ class Point:
             if key not in self.choices:
                 raise InputError(f"{command} needs a {key}")
         return words + ["--", *(str(self.choices[key]) for key in operands)] if operands else words
+
+    def settings(self) -> dict[str, str]:
+        """Those of dotted keys, and those of the option `set`."""
+        found: dict[str, str] = {}
+        for word in self.arguments():
+            if word.startswith("--set="):
+                key, _, value = word.removeprefix("--set=").partition("=")
+                if key.strip() in found:
+                    raise InputError(f"{key.strip()} is given twice")
+                found[key.strip()] = value
+        return found
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        return ((key, value) for key, value in self.choices.items() if isinstance(value, str))
 
 
 @dataclass
@@ -86,16 +110,27 @@ def is_range(value: object) -> bool:
     return isinstance(value, dict) and bool({"from", "to"} & value.keys())
 
 
-def keyed(tree: object, where: str, prefix: str = "") -> Json:
+def entries(tree: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """An unquoted dotted key is a table within a table."""
+    for key, value in tree.items():
+        if not re.fullmatch(r"[\w.-]+", key):
+            raise InputError(f"'{prefix}{key}' is not the name of an option or a setting")
+        if isinstance(value, dict) and not is_range(value):
+            yield from entries(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key if prefix or "." in key else key.lstrip("-").replace("_", "-"), value
+
+
+def keyed(tree: object, where: str) -> Json:
     if not isinstance(tree, dict):
         raise InputError(f"{where} must be a table")
     flat: Json = {}
-    for key, value in tree.items():
-        if isinstance(value, dict) and not is_range(value):
-            flat |= keyed(value, where, f"{prefix}{key}.")
-        else:
-            flat[prefix + key if prefix or "." in key else key.lstrip("-").replace("_", "-")] = value
+    for key, value in entries(tree):
+        if key in flat:
+            raise InputError(f"{key} is given twice in {where}")
+        if is_range(value) and where != "[vary]":
+            raise InputError(f"{key}: a range belongs under [vary]")
+        flat[key] = value
     return flat
 
 
@@ -146,6 +181,18 @@ def cases_of(given: object) -> list[tuple[Json, Json]]:
     return [({"case": label}, case) for label, case in zip(labels, cases)]
 
 
+def refuse_replaced(fixed: Json, cases: list[tuple[Json, Json]]) -> None:
+    """A case may replace what the study gives for all points, unless that loses it."""
+    for key in fixed:
+        replacing = [label["case"] for label, own in cases if key in own]
+        if len(replacing) == len(cases):
+            raise InputError(f"{key} is given for all points, and has no effect: every case gives its own")
+        if replacing and key in ADDITIVE:
+            raise InputError(
+                f"{key} is given for all points and by the case '{replacing[0]}'; list all of it in each case"
+            )
+
+
 def label_value(value: object) -> object:
     return value if isinstance(value, (int, float, str)) else json.dumps(value, default=str)
 
@@ -157,13 +204,16 @@ def expand(content: Json) -> list[Point]:
         for key, value in keyed(content.get(name, {}), f"[{name}]").items():
             if key in fixed or key in axes:
                 raise InputError(f"{key} is given twice")
-            if into is fixed and is_range(value):
-                raise InputError(f"{key}: a range belongs under [vary]")
             into[key] = value
-    axes = {key: values_of(key, given) for key, given in axes.items()}
     cases = cases_of(content["case"]) if "case" in content else [({}, {})]
+    refuse_replaced(fixed, cases)
     seeds = seeds_of(content.get("seeds", 1))
-    if math.prod(map(len, [cases, seeds, *axes.values()])) > MOST_POINTS:
+    count = len(cases) * len(seeds)
+    for key, given in axes.items():
+        if count <= MOST_POINTS:
+            axes[key] = values_of(key, given)
+            count *= len(axes[key])
+    if count > MOST_POINTS:
         raise InputError(f"it has more than the limit of {MOST_POINTS} points")
 
     points = []
@@ -177,7 +227,7 @@ def expand(content: Json) -> list[Point]:
         points.append(
             Point(label | {key: label_value(value) for key, value in varied.items()}, seed, choices)
         )
-        points[-1].arguments()
+        points[-1].settings()  # which refuses what no command line can say
     return points
 
 
@@ -185,9 +235,22 @@ def names_in(content: Json, key: str) -> list[str]:
     return [str(name) for name in values_of(key, content[key])] if key in content else []
 
 
-def read_study(path: str | Path) -> Study:
+def parse_toml(content: bytes) -> Json:
     try:
-        content = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        if LONG_KEY.search(text):
+            raise InputError(f"a key has more than the limit of {MOST_KEY_PARTS} parts")
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except UnicodeError as error:
+        raise InputError("is not UTF-8 text") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(error) from error
+
+
+def read_study(path: str | Path) -> Study:
+    text = read_bounded(Path(path), LARGEST_STUDY)
+    try:
+        content = parse_toml(text)
         for key in content.keys() - set(KEYS):
             nearest = difflib.get_close_matches(key, KEYS, n=1)
             raise InputError(
@@ -204,9 +267,5 @@ def read_study(path: str | Path) -> Study:
             names_in(content, "expect"),
             names_in(content, "plot"),
         )
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text") from error
-    except (InputError, tomllib.TOMLDecodeError, RecursionError, TypeError) as error:
+    except (InputError, RecursionError, TypeError, OverflowError) as error:
         raise InputError(f"{path}: {error}") from error

@@ -1,93 +1,25 @@
-"""Runs the points of a study on Dask, a process each."""
+"""Runs the points of a study that are not finished yet, and publishes the results of all."""
 
 import json
-import logging
 import os
 import shutil
-import subprocess
+import signal
 import sys
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-import distributed
-import psutil
-
+from .execution import Outcome, run_here, run_on_cluster
+from .files import InputError, write_atomically
 from .page import report
-from .runs import INDEX, InputError, Run, csv_text, write_atomically
+from .runs import INDEX, Run, csv_text
 from .store import Store
 from .study import Study, read_study
+from .vetting import vet
 
-CONNECT_S = 15
-CANCEL_S = 0.2  # for a worker to hear of it, and start no further point
+TABLE, REPORT = "results.csv", "report.html"
 # The exit statuses that come with the result of a run that has ended by itself.
 CONCLUDED = (0, 3, 4, 5)
-Outcome = subprocess.CompletedProcess[bytes] | Exception
-
-
-def connect(jobs: int | None, scheduler: str | None) -> Any:
-    if scheduler is None:
-        return distributed.Client(
-            processes=False,
-            n_workers=1,
-            # Dask serves status pages in any case, by default on every interface.
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            threads_per_worker=jobs or len(os.sched_getaffinity(0)),
-            silence_logs=logging.CRITICAL,
-            memory_limit=None,
-            set_as_default=False,
-        )
-    try:
-        return distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler: cannot reach '{scheduler}': {error}") from error
-
-
-@contextmanager
-def ending_children() -> Iterator[None]:
-    """Dask would wait for the points that are still running here."""
-    older = set(psutil.Process().children())
-    try:
-        yield
-    finally:
-        for child in set(psutil.Process().children()) - older:
-            with suppress(psutil.NoSuchProcess):
-                child.kill()
-
-
-def execute(
-    lines: dict[int, list[str]], base: Path, jobs: int | None, scheduler: str | None
-) -> Generator[tuple[int, Outcome], None, None]:
-    """A task is a function of the standard library, so a worker does not need this package."""
-    with connect(jobs, scheduler) as client, ending_children():
-        places = {
-            client.submit(
-                subprocess.run,
-                line,
-                cwd=str(base),
-                capture_output=True,
-                stdin=subprocess.DEVNULL,
-                pure=False,
-                priority=-place,
-            ): place
-            for place, line in lines.items()
-        }
-        try:
-            for future in distributed.as_completed(places, loop=client.loop):
-                try:
-                    outcome = future.result()
-                except Exception as error:  # whatever befalls one task must not end the others
-                    outcome = error
-                yield places.pop(future), outcome
-                future.release()
-        except (KeyboardInterrupt, GeneratorExit):
-            client.cancel(list(places))
-            time.sleep(CANCEL_S)
-            raise
 
 
 def conclude(run: Run, outcome: Outcome) -> None:
@@ -96,7 +28,7 @@ def conclude(run: Run, outcome: Outcome) -> None:
     elif outcome.returncode in CONCLUDED:
         run.result = json.loads(outcome.stdout.decode(errors="replace"))
         adopt_result(run)
-    elif outcome.returncode != 130:
+    elif outcome.returncode not in (130, -signal.SIGINT):
         run.status = "refused" if outcome.returncode == 2 else "crashed"
         errors = outcome.stderr.decode(errors="replace").rpartition("error: ")[2].strip()
         run.error = errors or f"exit status {outcome.returncode}"
@@ -137,7 +69,7 @@ def publish(study: Study, runs: list[Run], files: list[str], out: Path) -> None:
     ]
     index = {"format": "flitwise-sweep", "version": 1, "title": study.title, "plot": study.plotted}
     write_atomically(out / INDEX, json.dumps(index | {"points": points}, indent=1))
-    write_atomically(out / "results.csv", csv_text(runs))
+    write_atomically(out / TABLE, csv_text(runs))
     failed = [run for run in runs if run.status not in ("ok", "not_run", *study.expected)]
     for run in failed[:10]:
         print(f"{run.status}: {run.name or study.title}, seed {run.seed}: {run.error}", file=sys.stderr)
@@ -145,7 +77,7 @@ def publish(study: Study, runs: list[Run], files: list[str], out: Path) -> None:
         print(
             f"{len(failed)} of {len(runs)} points failed; results.csv has each one's error", file=sys.stderr
         )
-    report(runs, out / "report.html", study.title, study.plotted)
+    report(runs, out / REPORT, study.title, study.plotted)
 
 
 def sweep(
@@ -159,6 +91,8 @@ def sweep(
     study, out, base = read_study(study_file), Path(out), Path(study_file).absolute().parent
     if (found := shutil.which(program)) is None:
         raise InputError(f"there is no program '{program}'; put it on PATH, or give its path")
+    found = os.path.abspath(found)
+    vet(study, Path(study_file), found, [out / INDEX, out / TABLE, out / REPORT])
     store = Store(out, Path(found), base)
     files = [store.file_of(point) for point in study.points]
     runs = [Run(point.labels, point.seed, "not_run", store.find(point) or {}) for point in study.points]
@@ -166,14 +100,15 @@ def sweep(
         if run.result:
             adopt_result(run)
     lines = {
-        place: [os.path.abspath(found), *point.arguments()]
+        place: [found, *point.arguments()]
         for place, point in enumerate(study.points)
         if not runs[place].result
     }
     progress = Progress(len(runs), len(runs) - len(lines))
     try:
         if lines:
-            with closing(execute(lines, base, jobs, scheduler)) as outcomes:
+            outcomes = run_on_cluster(lines, base, scheduler) if scheduler else run_here(lines, base, jobs)
+            with closing(outcomes):
                 for place, outcome in outcomes:
                     conclude(runs[place], outcome)
                     if runs[place].result:

@@ -1,13 +1,15 @@
 """Figures of what happened inside runs. Each function gives None if no run has its data."""
 
+import math
 from collections import Counter
 
 import plotly.graph_objects as go
 
 from .drawing import bar_figure, colour, first_seeds, new_figure, plain, title_of, with_menu
-from .runs import Run
+from .runs import Json, Run
 
 MARKED = {"p95": 0.05, "p99": 0.01, "p999": 0.001}
+FIXED_STAGES = ("serdes", "propagation", "medium")  # of a cable, and the same both ways
 PLACE_COLOURS = {"src": colour(0), "dst": colour(0), "cab": colour(1), "hop": colour(2)}
 
 
@@ -48,6 +50,23 @@ def stacked(runs: list[Run], shares: list[Counter[str]], title: str, x_title: st
     return figure.update_layout(height=max(figure.layout.height, 170 + 20 * len(figure.data)))
 
 
+def response_places(path: list[Json]) -> dict[str, str]:
+    """The request's name for each place of the response, which counts from its own start.
+
+    There is none if the response does not retrace the request, as in a mean over routes of several lengths.
+    """
+    cables = max((int(row["place"][5:]) for row in path if row["place"].startswith("cable")), default=0)
+    mirrored = {f"cable{n}": f"cable{cables + 1 - n}" for n in range(1, cables + 1)}
+    mirrored |= {f"hop{n}": f"hop{cables - n}" for n in range(1, cables)}
+    delays = {(row["leg"], row["place"], row["stage"]): row["ns"] for row in path}
+    retraces = all(
+        math.isclose(delays.get(("response", own, stage), 0), delays.get(("request", other, stage), 0))
+        for own, other in mirrored.items()
+        for stage in FIXED_STAGES
+    )
+    return mirrored if retraces else {}
+
+
 def hops(runs: list[Run]) -> go.Figure | None:
     runs = first_seeds(run for run in runs if run.result.get("path"))
     if len(runs) < 2:
@@ -55,10 +74,14 @@ def hops(runs: list[Run]) -> go.Figure | None:
     shares = []
     for run in runs:
         shares.append(Counter({"GPUs": 0, "memory": 0}))
+        on_the_way_back = response_places(run.result["path"])
         for row in run.result["path"]:
-            is_gpu = row["place"] in ("src", "dst")
-            in_gpu = "memory" if row["stage"].startswith("memory") else "GPUs"
-            shares[-1][in_gpu if is_gpu else row["place"]] += row["ns"]
+            place = row["place"]
+            if place in ("src", "dst"):
+                place = "memory" if row["stage"].startswith("memory") else "GPUs"
+            elif row["leg"] == "response":
+                place = on_the_way_back.get(place, f"response {place}")
+            shares[-1][place] += row["ns"]
     return stacked(runs, shares, "Latency by hop, both ways summed", "Mean time (ns)")
 
 
@@ -154,7 +177,11 @@ def goodput(runs: list[Run]) -> go.Figure | None:
 
 
 def ranks(runs: list[Run]) -> go.Figure | None:
-    runs = first_seeds(run for run in runs if "compute_ns" in (run.result.get("ranks") or [{}])[0])
+    runs = first_seeds(
+        run
+        for run in runs
+        if all(row.get("exposed_communication_ns") is not None for row in run.result.get("ranks") or [{}])
+    )
     slowest = [max(run.result["ranks"], key=lambda row: row["time_ns"] or 0) for run in runs]
     shares = [
         Counter(

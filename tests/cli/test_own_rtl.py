@@ -39,11 +39,24 @@ def with_registered_frames(text):
     return text
 
 
+def build_project(source, build, prefix):
+    subprocess.run(["cmake", "-G", "Ninja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}"],
+                   check=True)
+    subprocess.run(["cmake", "--build", build, "--parallel", "2"], check=True)
+    return build
+
+
 @pytest.fixture(scope="module")
-def libraries(tmp_path_factory):
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("the prefix")
+    subprocess.run(["cmake", "--install", Path(BINARY).parents[1], "--prefix", folder], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def libraries(tmp_path_factory, prefix):
     folder = tmp_path_factory.mktemp("own rtl")
-    prefix, source, build = folder / "prefix", folder / "source", folder / "build"
-    subprocess.run(["cmake", "--install", Path(BINARY).parents[1], "--prefix", prefix], check=True)
+    source = folder / "source"
     shutil.copytree(prefix / "share/flitwise/examples/own_rtl", source)
     (source / "same.sv").write_text(LINK)
     (source / "piped.sv").write_text(with_registered_frames(LINK))
@@ -58,10 +71,7 @@ def libraries(tmp_path_factory):
         end endmodule"""))
     with (source / "CMakeLists.txt").open("a") as file:
         file.write(MORE_LIBRARIES)
-    subprocess.run(["cmake", "-G", "Ninja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}"],
-                   check=True)
-    subprocess.run(["cmake", "--build", build, "--parallel", "2"], check=True)
-    return build
+    return build_project(source, folder / "build", prefix)
 
 
 @pytest.fixture
@@ -75,6 +85,13 @@ def test_it_runs_in_lockstep_by_name_or_by_path(there, libraries):
         ("arbiter", "4"), ("arbiter", "16"), ("link", "2x64x128"), ("link_peer", "2x64x128")]
     by_path = simulate("verify --shape 4 --block", Path(f"arbiter={libraries}/mine.rtl.so"))["blocks"]
     assert by_path[0]["transfers"] == by_name[0]["transfers"]
+
+
+def test_the_released_example_still_builds_and_runs(prefix, tmp_path):
+    library = build_project(ROOT / "tests/released/examples/own_rtl", tmp_path, prefix) / "mine.rtl.so"
+    rows = simulate("verify --seeds 1 --block", Path(f"arbiter={library}"))["blocks"]
+    assert [(row["shape"], row["mismatches"], row["transfers"] > 0) for row in rows] == [
+        ("4", 0, True), ("16", 0, True)]
 
 
 def test_it_runs_inside_a_system(there):

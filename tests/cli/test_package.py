@@ -65,6 +65,12 @@ def test_another_project_links_the_library(package, tmp_path):
     assert run(tmp_path / "tlm_example") == run(Path(BINARY).with_name("tlm_example"))
 
 
+def test_the_released_example_still_builds_and_runs(package, tmp_path):
+    run("cmake", "-S", ROOT / "tests/released/examples/tlm", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={package[1]}")
+    run("cmake", "--build", tmp_path)
+    assert "the counter holds 200\n" in run(tmp_path / "tlm_example")
+
+
 def test_an_interpreter_that_cannot_run_is_named():
     done = flitwise(
         "report x.json --out /dev/null", status=2, env=os.environ | {"FLITWISE_PYTHON": "no-such-python"}

@@ -8,6 +8,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 from driver import ROOT, flitwise
+from sweeps import package, sweep
 
 HOSTILE = "<img src=x onerror=window.ran=1><b>bold</b> & co.toml"
 
@@ -76,10 +77,61 @@ def test_every_figure_is_drawn_offline_with_units_and_text_stays_text(tmp_path, 
         ("[]", "is not what --json"),
         (json.dumps({"format": "flitwise-result", "version": 2}), "has version 2"),
         (json.dumps({"format": "flitwise-result", "version": 1}), "is damaged"),
+        ("[" + "[]," * 6_000_000 + "[]]", "limit of 16 MiB"),
     ],
+    ids=lambda text: text[-20:],
 )
 def test_what_is_no_result_is_refused(content, named, tmp_path):
     (tmp_path / "r.json").write_text(content)
     assert named in flitwise("report r.json --out r.html", status=2, cwd=tmp_path).stderr
     assert "overwrite" in flitwise("report r.json --out r.json", status=2, cwd=tmp_path).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["r.json"]
+
+
+def test_only_runs_of_the_same_inputs_and_program_are_seeds(tmp_path):
+    for name, seed, size in [("a", 1, 8), ("b", 2, 8), ("c", 3, 4096), ("d", 4, 4096)]:
+        (tmp_path / "t.csv").write_text(f"src,op,dst,bytes\n0,put,1,{size}\n")
+        flitwise(f"run crossbar t.csv --seed {seed} --json {name}.json", cwd=tmp_path)
+    rebuilt = json.loads((tmp_path / "d.json").read_text())
+    rebuilt["host"]["commit"] = "another"
+    (tmp_path / "d.json").write_text(json.dumps(rebuilt))
+    a, b, c, d = (run.name for run in package.read_runs(*(tmp_path / f"{name}.json" for name in "abcd")))
+    assert a == b and len({a, c, d}) == 3
+
+
+def hops_of(folder, *runs):
+    """For each place of the figure, its time in each run."""
+    for index, run in enumerate(runs):
+        flitwise(*run, "--json", folder / f"{index}.json")
+    figure = package.figures(package.read_runs(*sorted(folder.glob("*.json"))))["hops"]
+    return {bar.name: bar.x for bar in figure.data}
+
+
+def test_a_longer_cable_grows_in_its_own_place_both_ways(tmp_path):
+    system = tmp_path / "uneven.toml"
+    system.write_text(
+        'base = "crossbar"\nlink = { cable_m = 1, ns_per_m = 5 }\n[topology]\nkind = "custom"\ngpus = 2\n'
+        'links = ["gpu0 switch0", "switch0 switch1", "gpu1 switch1 tier2"]'
+    )
+    hops = hops_of(tmp_path, ["latency", system], ["latency", system, {"tier2.link.cable_m": 31}])
+    assert {place: after - before for place, (before, after) in hops.items()} == pytest.approx(
+        dict(GPUs=0, memory=0, cable1=0, hop1=0, cable2=0, hop2=0, cable3=2 * 30 * 5), abs=1e-6
+    )
+
+
+def test_responses_over_routes_of_several_lengths_keep_their_own_places(tmp_path):
+    run = ["traffic fat-tree-1024 --op load --load 0.1 --duration 1us", {"topology.gpus": 64}]
+    hops = hops_of(tmp_path, run, [*run, {"link.cable_m": 2}])
+    assert hops["response cable1"] > hops["response cable4"] and hops["cable1"] > hops["cable4"]
+
+
+def test_a_report_spares_the_files_of_a_sweep_and_writes_through_links_and_pipes(tmp_path):
+    sweep(tmp_path, 'command = "latency"\nsystem = "crossbar"')
+    for path in (tmp_path / "out/sweep.json", *(tmp_path / "out/points").iterdir()):
+        assert "overwrite" in flitwise("report", tmp_path / "out", "--out", path, status=2).stderr
+    (tmp_path / "private.html").touch(0o600)
+    (tmp_path / "link.html").symlink_to("private.html")
+    flitwise("report out --out link.html", cwd=tmp_path)
+    assert (tmp_path / "private.html").stat().st_mode & 0o777 == 0o600
+    piped = flitwise("report out --out /dev/fd/1", cwd=tmp_path).stdout
+    assert piped == (tmp_path / "private.html").read_text()

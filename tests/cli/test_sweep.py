@@ -1,19 +1,21 @@
 """flitwise sweep on local cores."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
-import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
 from driver import BINARY, HANG_S, ROOT, command_line, flitwise, simulate
-from sweeps import QUICK, SLOW, SMALL, finished, rows_of, sweep, wait_until
+from sweeps import QUICK, SLOW, SMALL, finished, package, rows_of, sweep, wait_until
 
-sys.path.insert(0, str(ROOT / "scripts"))
-import flitwise as package  # noqa: E402
+LATENCY = 'command = "latency"\nsystem = "crossbar"\n'
+COLLECTIVE = 'command = "collective"\nsystem = "crossbar"\nname = "all_reduce"\n'
+TWO_CASES = '[[case]]\nlabel = "a"\n{}\n[[case]]\nlabel = "b"\n{}'
 
 
 def in_process(folder, text, program=BINARY):
@@ -127,12 +129,100 @@ def test_cases_tables_of_rows_and_verify_seeds(tmp_path):
         (QUICK + 'ops = ["a.csv"]', "cannot give --ops"),
         (QUICK + "[[case]]\nop = 'load'", "needs a label"),
         (QUICK + "oops", "study.toml: "),
+        (QUICK + "link.cable_m = [5, 6]", "link.cable_m is given twice"),
+        (QUICK + "hot_share = [0.1]\n--hot-share = [0.2]", "hot-share is given twice"),
+        (QUICK + "[settings]\nlink.cable_m = 5", "link.cable_m is given twice"),
+        (QUICK + 'set = ["link.cable_m = 5"]', "link.cable_m is given twice"),
+        (QUICK + '"link.cable_m=5" = [1]', "is not the name of an option"),
+        (QUICK + "tier1.link.cable_m = [5]", "link.cable_m has no effect on crossbar"),
+        (QUICK + TWO_CASES.format("", 'set = "tier1.link.cable_m=5"'), "link.cable_m has no effect"),
+        (LATENCY + TWO_CASES.format('"phy.ber" = 0\nphy.ber = 1e-9', ""), "phy.ber is given twice in a case"),
+        (LATENCY + TWO_CASES.format("dst = { from = 1, to = 3 }", ""), "a range belongs under"),
+        (QUICK + TWO_CASES.format('duration = "1us"', 'duration = "3us"'), "every case gives its own"),
+        (LATENCY + '[options]\nfault = "x"\n' + TWO_CASES.format('fault = "y"', ""), "by the case 'a'"),
+        (COLLECTIVE + '[options]\ne = "4K"\n[vary]\nmax_bytes = ["1K", "2K"]', "e and max-bytes are one option"),
+        (COLLECTIVE + "[options]\ng = 2\n" + TWO_CASES.format("gpus = 4", ""), "g and gpus are one option"),
+        (QUICK + "#" * 2**20, "limit of 1 MiB"),
+        (QUICK + "a." * 100_000 + "a = 1", "limit of 32 parts"),
+        (QUICK + '"a" . ' * 100_000 + "a = 1", "limit of 32 parts"),
+        (QUICK + "".join(f"k{n} = {{ from = 1, to = 99999 }}\n" for n in range(9999)), "limit of 100000 points"),
+        (QUICK + f"src = {{ from = 1, to = {'9' * 400} }}", "study.toml: "),
+        (QUICK + f"src = [{'9' * 5000}]", "study.toml: "),
     ],
+    ids=lambda text: text[-40:],
 )
 def test_a_bad_study_is_refused_before_anything_runs(text, named, tmp_path):
     with pytest.raises(package.InputError, match=named):
         in_process(tmp_path, text)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_general_setting_may_be_varied_while_a_tier_is_left_to_it(tmp_path):
+    study = LATENCY.replace("crossbar", "fat-tree-1024") + "[options]\ndst = 63\ntopology.gpus = 64\n"
+    study += "tier1.link.cable_m = 1\n{}[vary]\nlink.cable_m = [1, 30]"
+    short, long = in_process(tmp_path, study.format(""))
+    assert short.result["time_ns"] < long.result["time_ns"]
+    with pytest.raises(package.InputError, match="by tier1.link.cable_m and tier2.link.cable_m"):
+        in_process(tmp_path, study.format("tier2.link.cable_m = 1\n"))
+
+
+def test_a_list_of_backgrounds_runs_them_all(tmp_path):
+    study = LATENCY + '[options]\ntopology.gpus = 4\nbackground = ["incast:0.2", "uniform:0.1"]'
+    (run,) = in_process(tmp_path, study)
+    alone = simulate("latency crossbar --background incast:0.2 --background uniform:0.1", {"topology.gpus": 4})
+    assert run.result["link"] == alone["link"]
+
+
+def test_notes_reach_the_table_the_report_and_stderr_also_from_finished_points(tmp_path):
+    (tmp_path / "t.csv").write_text("src,op,dst,colour\n0,load,1,red\n")
+    study = 'command = "run"\nsystem = "crossbar"\ntrace = "t.csv"\n[settings]\nlink.medium = "copper"\n'
+    for progress in ("2 points\n", "2 are done already"):
+        stderr = sweep(tmp_path, study + "[vary]\nlink.cable_m = [1, 100]").stderr
+        assert progress in stderr
+        notes = [row["notes"] for row in rows_of(tmp_path / "out")]
+        assert [("colour" in each, "past its reach" in each) for each in notes] == [(True, False), (True, True)]
+        for text in (stderr, (tmp_path / "out/report.html").read_text()):
+            assert text.count("is not part of the format") == text.count("past its reach") == 1
+        assert "link.reach_m (link.cable_m=100)" in stderr
+    assert "past its reach" in flitwise("report out --out again.html", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    "study, choices, victim",
+    [
+        ("s.toml", 'command = "run"\nsystem = "crossbar"\ntrace = "out/results.csv"', "results.csv"),
+        ("s.toml", 'command = "run"\nsystem = "crossbar"\ntrace = ["a.csv", "link.csv"]', "results.csv"),
+        ("s.toml", 'command = "moe"\nsystem = "crossbar"\noptions.expert_load = "out/sweep.json"', "sweep.json"),
+        ("s.toml", 'command = "latency"\nsystem = "top.toml"', "report.html"),
+        ("out/sweep.json", LATENCY, "sweep.json"),
+    ],
+)
+def test_no_input_is_overwritten(study, choices, victim, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / victim).write_text("src,op,dst\n0,load,1\n")
+    (tmp_path / "link.csv").symlink_to("out/results.csv")
+    (tmp_path / "top.toml").write_text('base = "out/middle.toml"')
+    (tmp_path / "out/middle.toml").write_text('base = "report.html"')
+    (tmp_path / study).write_text(choices)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    with pytest.raises(package.InputError, match="would overwrite the input"):
+        package.sweep(tmp_path / study, tmp_path / "out", program=BINARY)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_write_that_fails_is_status_1_and_leaves_the_older_file(tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    sweep(tmp_path, LATENCY)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()}
+    assert "report.html" in sweep(tmp_path, LATENCY, status=1, preexec_fn=small_disk).stderr
+    assert {path: path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()} == before
+
+    with open("/dev/full", "w") as full:
+        line = command_line("sweep study.toml --out out")
+        done = subprocess.run(line, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1 and "cannot write to standard output" in done.stderr
 
 
 def test_the_interval_is_students():
@@ -157,13 +247,22 @@ def test_a_shipped_study_expands_and_has_its_picture_in_the_manual(study):
     assert f"(pictures/{study.stem}.png)" in (ROOT / "docs/studies.md").read_text()
 
 
-def test_a_sweep_that_is_told_to_end_does_not_wait_for_its_points(tmp_path):
+def test_a_local_sweep_has_no_socket_and_when_told_to_end_does_not_wait_for_its_points(tmp_path):
     (tmp_path / "study.toml").write_text(SMALL.format(duration="100s", gpus=4))
-    process = subprocess.Popen(command_line("sweep study.toml --out out --jobs 1"), cwd=tmp_path)
-    wait_until(
-        lambda: any("traffic" in child.cmdline() for child in psutil.Process(process.pid).children()), process
+    process = subprocess.Popen(
+        command_line("sweep study.toml --out out --jobs 1"),
+        cwd=tmp_path,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
+    wait_until(
+        lambda: any("--json=-" in child.cmdline() for child in psutil.Process(process.pid).children()), process
+    )
+    family = [process.pid, *(child.pid for child in psutil.Process(process.pid).children())]
+    opened = [os.path.realpath(path) for pid in family for path in Path(f"/proc/{pid}/fd").iterdir()]
     process.terminate()
+    assert [name for name in opened if "socket:" in name] == []
     assert process.wait(HANG_S) == 130
     assert {row["status"] for row in rows_of(tmp_path / "out")} == {"not_run"}
 
