@@ -5,128 +5,129 @@
 #include "testbench/platform/kernel_time.h"
 
 namespace flitwise {
-namespace {
-
-// The base protocol demands one. A payload here lives on its thread's stack until all have let go of it.
-struct Owner : tlm::tlm_mm_interface {
-  void free(tlm::tlm_generic_payload* /*payload*/) override { released.notify(); }
-  sc_core::sc_event released;
-};
-
-}  // namespace
 
 MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Fabric& fabric, GpuId gpu, std::uint64_t offset,
-                       std::uint64_t bytes, Platform::Transport transport)
+                       std::uint64_t bytes, Platform::Transport transport, unsigned* spare_threads)
     : sc_module(name),
       fabric_(&fabric),
       gpu_(gpu),
       offset_(offset),
       bytes_(bytes),
-      blocks_(transport == Platform::Transport::kBlocking) {
-  socket.register_nb_transport_bw(this, &MemoryPort::backward);
+      caller_("caller", socket, transport, spare_threads,
+              [this](tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay, bool needs_end) {
+                auto& access = static_cast<Access&>(payload);
+                access.needs_end = needs_end;
+                answers_.notify(access, delay);
+              }) {
   fabric.gpu(gpu).attach(*this);
-  fabric.scheduler().notify_after_work(window_ended_);
   SC_HAS_PROCESS(MemoryPort);
-  SC_METHOD(start_threads);
-  sensitive << window_ended_;
+  SC_METHOD(take_arrivals);
+  sensitive << arrivals_.get_event();
+  SC_METHOD(take_answers);
+  sensitive << answers_.get_event();
 }
 
-bool MemoryPort::take(Time time, Packet* request) {
-  if (request->address - offset_ >= bytes_) return false;
-  requests_.push_back({time, request});
-  return true;
-}
-
-void MemoryPort::start_threads() {
-  for (auto request = requests_.end(); request != requests_.begin();) {
-    if (std::exchange((--request)->has_thread, true)) return;
-    sc_core::sc_spawn([this, request] { serve(request); });
-  }
-}
-
-void MemoryPort::serve(std::list<Request>::iterator request) {
-  Packet& packet = *request->packet;
-  wait(delay_until(request->arrival));
-  const auto overlaps = [&](const Request& other) {
-    return overlap(other.packet->address, other.packet->bytes, packet.address, packet.bytes);
-  };
-  while (std::any_of(requests_.begin(), request, overlaps)) wait(request_served_);
-
-  // A request without data is a repeat of one that has taken effect.
-  bool is_done = true;
-  if (packet.flags.has_data && is_atomic(packet.kind)) {
-    std::uint64_t word = 0;
-    is_done = access(tlm::TLM_READ_COMMAND, packet, bytes_in(word, packet.bytes));
-    word = apply_atomic(packet, word);
-    is_done = is_done && access(tlm::TLM_WRITE_COMMAND, packet, bytes_in(word, packet.bytes));
-  } else if (packet.flags.has_data) {
-    is_done = access(is_read(packet.kind) ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND, packet,
-                     packet.payload());
-  }
-  if (!is_done) packet.status = OpStatus::kTargetError;
-  requests_.erase(request);
-  request_served_.notify();
-  fabric_->gpu(gpu_).take_back(&packet, kernel_now());
-  fabric_->scheduler().wake();
-}
-
-bool MemoryPort::access(tlm::tlm_command command, const Packet& packet, std::span<std::byte> data) {
-  Owner owner;
-  tlm::tlm_generic_payload payload(&owner);
+void MemoryPort::describe(tlm::tlm_generic_payload& payload, tlm::tlm_command command, std::uint64_t offset,
+                          std::span<std::byte> data) const {
   payload.set_command(command);
-  payload.set_address(packet.address - offset_);
+  payload.set_address(offset - offset_);
   payload.set_data_ptr(reinterpret_cast<unsigned char*>(data.data()));
   payload.set_data_length(data.size());
   payload.set_streaming_width(data.size());
-  payload.acquire();
-  if (blocks_) {
-    sc_core::sc_time delay;
-    socket->b_transport(payload, delay);
-    wait(delay);
-  } else {
-    exchange(payload);
+}
+
+std::size_t MemoryPort::debug(tlm::tlm_command command, std::uint64_t offset, std::span<std::byte> data) {
+  tlm::tlm_generic_payload payload;
+  describe(payload, command, offset, data);
+  return socket->transport_dbg(payload);
+}
+
+bool MemoryPort::take(Time time, Packet* packet) {
+  if (packet->address - offset_ >= bytes_) return false;
+  Request& request = requests_[packet];
+  request.packet = packet;
+  arrivals_.notify(request, delay_until(time));
+  return true;
+}
+
+std::uint64_t MemoryPort::line_of(const Packet& packet) const {
+  return packet.address / fabric_->config().gpu.line_bytes();
+}
+
+void MemoryPort::take_arrivals() {
+  while (Request* const request = arrivals_.get_next_transaction()) {
+    const Packet& packet = *request->packet;
+    for (auto [entry, last] = latest_.equal_range(line_of(packet)); entry != last;) {
+      const Packet& earlier = *entry->second->packet;
+      if (overlap(earlier.address, earlier.bytes, packet.address, packet.bytes)) {
+        entry->second->later.push_back(request);
+        ++request->awaited;
+      }
+      const bool is_covered = packet.address <= earlier.address &&
+                              earlier.address + earlier.bytes <= packet.address + packet.bytes;
+      entry = is_covered ? latest_.erase(entry) : std::next(entry);
+    }
+    latest_.emplace(line_of(packet), request);
+    if (request->awaited == 0) start(*request);
   }
-  const bool is_done = payload.is_response_ok();
-  payload.release();
-  if (payload.get_ref_count() != 0) wait(owner.released);
-  return is_done;
 }
 
-void MemoryPort::end_request(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay) {
-  if (requesting_ != &payload) return;
-  requesting_ = nullptr;
-  request_ends_ = sc_core::sc_time_stamp() + delay;
-  request_ended_.notify(delay);
-}
-
-void MemoryPort::exchange(tlm::tlm_generic_payload& payload) {
-  while (requesting_ != nullptr || request_ends_ > sc_core::sc_time_stamp()) wait(request_ended_);
-  requesting_ = &payload;
-  const sc_core::sc_event& responded = exchanges_[&payload];
-  tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay;
-  const tlm::tlm_sync_enum status = socket->nb_transport_fw(payload, phase, delay);
-  if (status != tlm::TLM_ACCEPTED) end_request(payload, delay);
-  const bool has_response =
-      status == tlm::TLM_COMPLETED || (status == tlm::TLM_UPDATED && phase == tlm::BEGIN_RESP);
-  if (has_response) {
-    wait(delay);
+void MemoryPort::start(Request& request) {
+  Packet& packet = *request.packet;
+  // A request without data is a repeat of one that has taken effect.
+  if (!packet.flags.has_data) {
+    finish(request);
+  } else if (is_write(packet.kind)) {
+    send(request, tlm::TLM_WRITE_COMMAND, packet.payload());
   } else {
-    wait(responded);
+    send(request, tlm::TLM_READ_COMMAND, {});
   }
-  exchanges_.erase(&payload);
-  if (!has_response || status == tlm::TLM_COMPLETED) return;
-  phase = tlm::END_RESP;
-  delay = sc_core::SC_ZERO_TIME;
-  socket->nb_transport_fw(payload, phase, delay);
 }
 
-tlm::tlm_sync_enum MemoryPort::backward(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                        sc_core::sc_time& delay) {
-  if (phase == tlm::END_REQ || phase == tlm::BEGIN_RESP) end_request(payload, delay);
-  if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-  exchanges_.at(&payload).notify(delay);
-  return tlm::TLM_COMPLETED;
+void MemoryPort::send(Request& request, tlm::tlm_command command, std::span<const std::byte> data) {
+  request.access.reset(new Access);
+  Access& access = *request.access;
+  access.set_mm(&access);
+  access.acquire();
+  access.request = &request;
+  access.data.resize(request.packet->bytes);
+  std::ranges::copy(data, access.data.begin());
+  describe(access, command, request.packet->address, access.data);
+  caller_.send(access);
+}
+
+void MemoryPort::take_answers() {
+  while (Access* const access = answers_.get_next_transaction()) {
+    if (access->needs_end) caller_.end(*access);
+    Request& request = *access->request;
+    Packet& packet = *request.packet;
+    if (!access->is_response_ok()) {
+      packet.status = OpStatus::kTargetError;
+    } else if (is_read(packet.kind)) {
+      std::ranges::copy(access->data, packet.payload().begin());
+    } else if (access->is_read()) {
+      std::uint64_t word = 0;
+      std::ranges::copy(access->data, bytes_in(word, packet.bytes).begin());
+      word = apply_atomic(packet, word);
+      send(request, tlm::TLM_WRITE_COMMAND, bytes_in(word, packet.bytes));
+      continue;
+    }
+    finish(request);
+  }
+}
+
+void MemoryPort::finish(Request& request) {
+  Packet* const packet = request.packet;
+  const auto [first, last] = latest_.equal_range(line_of(*packet));
+  const auto own = std::find_if(first, last, [&](const auto& entry) { return entry.second == &request; });
+  if (own != last) latest_.erase(own);
+  const std::vector<Request*> later = std::move(request.later);
+  requests_.erase(packet);
+  fabric_->gpu(gpu_).take_back(packet, kernel_now());
+  fabric_->scheduler().wake();
+  for (Request* const next : later) {
+    if (--next->awaited == 0) start(*next);
+  }
 }
 
 }  // namespace flitwise

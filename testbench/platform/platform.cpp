@@ -9,6 +9,10 @@
 namespace flitwise {
 namespace {
 
+// For the blocking calls of all memory ports. A thread's stack takes two of the 65,530 mappings that Linux
+// allows a process by default.
+constexpr unsigned kMostThreads = 16'384;
+
 // A port's calls must reach the GPU no earlier than the end of the window in which they are made.
 Scheduling scheduling_of(const SystemConfig& config) {
   const Time on_die = from_ns(config.gpu.on_die_ns);
@@ -34,6 +38,7 @@ struct Platform::Parts {
   }
 
   Fabric fabric;
+  unsigned spare_threads = kMostThreads;
   std::map<unsigned, ProcessorPort> processors;
   std::map<unsigned, MemoryPort> memories;
   sc_core::sc_event window_ended;
@@ -62,7 +67,10 @@ std::uint64_t Platform::address_of(unsigned gpu, std::uint64_t offset) const {
 }
 
 tlm::tlm_target_socket<>& Platform::add_processor(unsigned gpu, Engine engine) {
-  return parts_->add(parts_->processors, fmt::format("{}_processor{}", basename(), gpu), gpu, engine).socket;
+  return parts_
+      ->add(parts_->processors, fmt::format("{}_processor{}", basename(), gpu), gpu, engine,
+            DebugTransport(parts_->fabric, parts_->memories))
+      .socket;
 }
 
 tlm::tlm_initiator_socket<>& Platform::add_memory(unsigned gpu, std::uint64_t offset, std::uint64_t bytes,
@@ -74,7 +82,7 @@ tlm::tlm_initiator_socket<>& Platform::add_memory(unsigned gpu, std::uint64_t of
     throw InputError(fmt::format("{}: its offset and size must be multiples of {} B, within gpu.memory_bytes",
                                  name, config.line_bytes()));
   }
-  return parts_->add(parts_->memories, name, gpu, offset, bytes, transport).socket;
+  return parts_->add(parts_->memories, name, gpu, offset, bytes, transport, &parts_->spare_threads).socket;
 }
 
 }  // namespace flitwise
