@@ -4,9 +4,11 @@
 #include <sysc/kernel/sc_simcontext.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "models/base/check.h"
 #include "testbench/checkers/stall.h"
+#include "testbench/workload/merged_workload.h"
 
 namespace flitwise {
 namespace {
@@ -38,17 +40,38 @@ void audit(Result& result, Fabric& fabric) {
   }
 }
 
+// Ends the job's warm-up if it and the backgrounds have settled.
+void look_at_warmup(Warmup& warmup, Fabric& fabric, Job& job, Backgrounds backgrounds, Result& result) {
+  const Time now = warmup.next_look();
+  Flow others;
+  for (const auto& background : backgrounds) others.merge(background->flow());
+  const Warmup::Verdict verdict = warmup.look(job.flow(), others);
+  if (verdict == Warmup::Verdict::kGoOn) return;
+  // GPUs report deliveries ahead of their time, and the window must miss none.
+  const Time start = checkpoint_after(std::max(now, job.totals().progress));
+  job.end_warmup(start, verdict);
+  for (ChipId gpu = 0; gpu < fabric.topology().gpus(); ++gpu) fabric.gpu(gpu).look_again();
+  if (verdict == Warmup::Verdict::kGivenUp) {
+    result.notes.push_back(fmt::format(
+        "the fabric had not settled when the warm-up reached its limit, at {} ns; set a longer --warmup",
+        to_ns(start)));
+  }
+}
+
 // Returns the time at which the run ended.
-Time supervise(Fabric& fabric, Job& job, bool has_background, const Supervision& supervision,
+Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision,
                Result& result) {
   Scheduler& scheduler = fabric.scheduler();
-  const Time end = job.window().end;
+  Warmup warmup(fabric, kCheckpoint, job.duration());
   Time busy_since = last_repair(fabric);
-  for (Time now = 0; now < end;) {
+  for (Time now = 0; now < job.window().end;) {
+    if (job.is_warming_up() && now == warmup.next_look())
+      look_at_warmup(warmup, fabric, job, backgrounds, result);
+    const Time stop = job.is_warming_up() ? warmup.next_look() : job.window().end;
     if (job.done() && job.next_phase(now)) busy_since = std::max(busy_since, now);
     const Time next = scheduler.next_work();
-    if (job.done() && has_background) return now;
-    if (next == kNever && end == kNever) {
+    if (job.done() && !backgrounds.empty()) return now;
+    if (next == kNever && stop == kNever) {
       if (job.done()) {
         audit(result, fabric);
       } else {
@@ -69,7 +92,7 @@ Time supervise(Fabric& fabric, Job& job, bool has_background, const Supervision&
       result.report(Status::kInterrupted, fmt::format("interrupted at {} ns", to_ns(now)));
       return now;
     }
-    now = std::min({checkpoint_after(next), deadline, end});
+    now = std::min({checkpoint_after(next), deadline, stop});
     scheduler.set_horizon(now);
     sc_core::sc_start();
     if (const auto& failure = scheduler.failure()) {
@@ -77,23 +100,25 @@ Time supervise(Fabric& fabric, Job& job, bool has_background, const Supervision&
       return now;
     }
   }
-  return end;
+  return job.window().end;
 }
 
 }  // namespace
 
-Result run_job(Fabric& fabric, Job& job, std::span<const std::unique_ptr<Job>> backgrounds,
-               const Supervision& supervision) {
+Result run_job(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision) {
+  std::deque<MergedWorkload> second_streams;
   for (ChipId gpu = 0; gpu < fabric.topology().gpus(); ++gpu) {
     fabric.gpu(gpu).add_stream(job.workload(gpu));
-    for (const auto& background : backgrounds) fabric.gpu(gpu).add_stream(background->workload(gpu));
+    std::vector<Workload*> parts;
+    for (const auto& background : backgrounds) parts.push_back(&background->workload(gpu));
+    if (!parts.empty()) fabric.gpu(gpu).add_stream(second_streams.emplace_back(std::move(parts)));
   }
   // Elaborates, even for a job that needs no simulated time.
   fabric.scheduler().set_horizon(0);
   sc_core::sc_start();
 
   Result result;
-  const Time end = supervise(fabric, job, !backgrounds.empty(), supervision, result);
+  const Time end = supervise(fabric, job, backgrounds, supervision, result);
   job.conclude(end, result);
   result.take(fabric, end);
   return result;

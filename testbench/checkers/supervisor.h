@@ -16,9 +16,11 @@ struct Supervision {
   std::function<bool(Time)> go_on = [](Time) { return true; };
 };
 
-// Runs the kernel until the job is done, has reached its set end, stalls, or fails a check. All of this is
-// judged at fixed simulated times, so it does not depend on the window.
-Result run_job(Fabric& fabric, Job& job, std::span<const std::unique_ptr<Job>> backgrounds,
-               const Supervision& supervision);
+// Synthetic traffic beside a job. On each GPU the job is one stream, and all of these share the other.
+using Backgrounds = std::span<const std::unique_ptr<Job>>;
+
+// Runs the kernel until the job is done, has reached its set end, stalls, or fails a check. All of this, and
+// the end of a warm-up, is judged at fixed simulated times, so it does not depend on the window.
+Result run_job(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision);
 
 }  // namespace flitwise

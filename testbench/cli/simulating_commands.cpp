@@ -9,14 +9,12 @@
 #include "testbench/formats/quantity.h"
 #include "testbench/results/text_output.h"
 #include "testbench/workload/latency_probe.h"
-#include "testbench/workload/trace_job.h"
 #include "testbench/workload/traffic_job.h"
 
 namespace flitwise {
 namespace {
 
 constexpr std::uint64_t kMostSamples = 10'000'000;
-constexpr Time kBackgroundWarmup = 2 * kMicrosecond;
 
 }  // namespace
 
@@ -32,16 +30,15 @@ int measure_latency(const Arguments& arguments) {
   if (for_group && access.bytes % 2 != 0)
     throw InputError("--bytes: an access to a group takes whole elements of 2 bytes");
   access.dst = for_group ? access.src : read_gpu(arguments, "--dst", config);
-  if (arguments.has("--background")) access.earliest = kBackgroundWarmup;
-  if (arguments.has("--warmup")) access.earliest = arguments.read("--warmup", parse_time);
+  std::optional<Time> start = read_warmup(arguments);
+  if (!start && !arguments.has("--background")) start = 0;
   const auto samples = static_cast<std::uint32_t>(read_count(arguments, "--samples", 1, kMostSamples));
-  const Trace trace = latency_probe(access, samples, config.gpu,
-                                    for_group ? Groups{read_group(arguments, config)} : Groups{});
-  TraceJob job(trace, config, simulation.build({.groups = trace.groups}));
+  const Groups groups = for_group ? Groups{read_group(arguments, config)} : Groups{};
+  LatencyProbe job(access, samples, groups, start, simulation.build({.groups = groups}));
   const Result result = simulation.run(job);
   std::string text = fmt::format(
       "{} B {} from gpu{} to {} on {}\n\n{}", access.bytes, name_of(access.kind), access.src,
-      for_group ? fmt::format("{} GPUs", trace.groups.front().size()) : fmt::format("gpu{}", access.dst),
+      for_group ? fmt::format("{} GPUs", groups.front().size()) : fmt::format("gpu{}", access.dst),
       simulation.system().name, path_text(result));
   if (samples > 1 || result.status != Status::kOk || result.rtl.instances != 0)
     text += "\n" + summary_text(result);

@@ -44,13 +44,18 @@ TrafficSpec parse_background(std::string_view text) {
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos)
     throw InputError(fmt::format("'{}' is not PATTERN:LOAD, such as uniform:0.5", text));
-  // Its window lies beyond the run, so nothing of it is measured.
+  // Its warm-up is never ended, so nothing of it is measured.
   return {.pattern = parse_pattern(text.substr(0, colon)),
           .load = parse_within(text.substr(colon + 1), kLeastLoad, kMostLoad),
-          .window = {.start = kNever}};
+          .warmup = std::nullopt};
 }
 
 }  // namespace
+
+std::optional<Time> read_warmup(const Arguments& arguments) {
+  if (!arguments.has("--warmup") || arguments.text("--warmup") == "auto") return std::nullopt;
+  return arguments.read("--warmup", parse_time);
+}
 
 TrafficSpec read_traffic(const Arguments& arguments, const SystemConfig& config) {
   TrafficSpec spec;
@@ -59,10 +64,11 @@ TrafficSpec read_traffic(const Arguments& arguments, const SystemConfig& config)
   spec.bytes = read_bytes(arguments, spec.op, config);
   spec.load = arguments.read("--load",
                              [](std::string_view text) { return parse_within(text, kLeastLoad, kMostLoad); });
-  spec.window.start = arguments.read("--warmup", parse_time);
-  spec.window.end = spec.window.start + arguments.read("--duration", parse_time);
-  if (spec.window.end == spec.window.start) throw InputError("--duration must be more than 0");
-  if (spec.window.end > kLastTime) throw InputError("--warmup and --duration add up to more than an hour");
+  spec.warmup = read_warmup(arguments);
+  spec.duration = arguments.read("--duration", parse_time);
+  if (spec.duration == 0) throw InputError("--duration must be more than 0");
+  if (spec.warmup.value_or(kMicrosecond) + spec.duration > kLastTime)
+    throw InputError("--warmup and --duration add up to more than an hour");
   return spec;
 }
 

@@ -27,7 +27,8 @@ json::object throughput_json(const Result::Throughput& throughput) {
   return {{"offered_load", or_null(throughput.offered_load)},
           {"accepted_load", throughput.accepted_load},
           {"gbyte_per_s_per_gpu", throughput.gbyte_per_s_per_gpu},
-          {"saturated", throughput.saturated}};
+          {"saturated", throughput.saturated},
+          {"warmup_ns", or_null(throughput.warmup_ns)}};
 }
 
 json::object link_json(const Fabric::Stats& fabric) {

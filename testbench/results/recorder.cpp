@@ -15,6 +15,11 @@ void Recorder::Totals::merge(const Totals& other) {
   progress = std::max(progress, other.progress);
 }
 
+void Recorder::open(Window window) {
+  window_ = window;
+  if (timeline_ != nullptr) timeline_->open(window.start);
+}
+
 void Recorder::merge(const Recorder& other) {
   totals_.merge(other.totals_);
   latency_.merge(other.latency_);

@@ -68,6 +68,8 @@ class alignas(kCacheLine) Recorder {
     goodput_.add(time, bytes);
   }
 
+  // Replaces a window that starts at kNever.
+  void open(Window window);
   void merge(const Recorder& other);
   void follow(Timeline& timeline) { timeline_ = &timeline; }
 

@@ -39,6 +39,7 @@ struct Result {
     double accepted_load = 0;
     double gbyte_per_s_per_gpu = 0;
     bool saturated = false;
+    std::optional<double> warmup_ns;  // of synthetic traffic, or before a latency probe
   };
   struct LinkChange {
     double time_ns;

@@ -22,6 +22,10 @@ class Timeline {
   Timeline(Choice choice, PathTable empty_path)
       : choice_(std::move(choice)), empty_path_(std::move(empty_path)) {}
 
+  // Gives the start, if that was left at kNever.
+  void open(Time start) {
+    if (choice_.start == kNever) choice_.start = start;
+  }
   // From any thread.
   void add(const Completion& completion, Time issued);
   bool empty() const { return chosen_.empty(); }

@@ -18,6 +18,10 @@ Recorder Job::recorder() const {
   return sum;
 }
 
+void Job::open_window(Recorder::Window window) {
+  for (Recorder& each : recorders_) each.open(window);
+}
+
 void Job::follow(Timeline& timeline) {
   for (Recorder& each : recorders_) each.follow(timeline);
 }

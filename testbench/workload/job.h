@@ -7,6 +7,7 @@
 #include "models/ports/workload.h"
 #include "testbench/results/recorder.h"
 #include "testbench/results/result.h"
+#include "testbench/workload/warmup.h"
 
 namespace flitwise {
 
@@ -24,6 +25,13 @@ class Job {
   virtual bool next_phase(Time /*now*/) { return false; }
   // It waits for nothing but its own next arrival.
   virtual bool idle() const { return false; }
+  // It starts, or starts to be measured, once the fabric has settled. It is told that time in advance.
+  virtual bool is_warming_up() const { return false; }
+  virtual void end_warmup(Time /*start*/, Warmup::Verdict /*verdict*/) {}
+  // The length of the measurement that follows, where that is set.
+  virtual Time duration() const { return 0; }
+  // Of synthetic traffic.
+  virtual Flow flow() const { return {}; }
   // From 0 to 1, for a progress line.
   virtual double share_done(Time now) const = 0;
   // Who waits for what, a line each.
@@ -43,6 +51,8 @@ class Job {
   Job(const Fabric& fabric, Recorder::Window window);
 
   const Fabric& host() const { return *host_; }
+  // For a job whose window began at kNever. Nothing may have been recorded for a time in the new one.
+  void open_window(Recorder::Window window);
   // Where a GPU's workload records. Between windows, any will do.
   Recorder& record(GpuId gpu = 0) { return recorders_[host_->shard_of(gpu)]; }
 

@@ -14,9 +14,17 @@ constexpr std::size_t kMostRowsNamed = 20;
 
 }  // namespace
 
+TraceJob::TraceJob(const SystemConfig& config, const Fabric& fabric)
+    : Job(fabric, {}), gbyte_per_s_(gbyte_per_s_per_gpu(config)) {}
+
 TraceJob::TraceJob(const Trace& trace, const SystemConfig& config, const Fabric& fabric)
-    : Job(fabric, {}), trace_(&trace), gbyte_per_s_(gbyte_per_s_per_gpu(config)) {
-  std::vector<std::vector<std::uint32_t>> rows_of(config.topology.gpus);
+    : TraceJob(config, fabric) {
+  load(trace);
+}
+
+void TraceJob::load(const Trace& trace) {
+  trace_ = &trace;
+  std::vector<std::vector<std::uint32_t>> rows_of(host().topology().gpus());
   std::vector<bool> sends(rows_of.size());
   for (std::uint32_t index = 0; index < trace.size(); ++index) {
     const TraceRow row = trace.row(index);
@@ -30,8 +38,14 @@ TraceJob::TraceJob(const Trace& trace, const SystemConfig& config, const Fabric&
   log_.rows.resize(trace.size());
   log_.values.resize(trace.readings());
   runners_.reserve(rows_of.size());
-  for (GpuId gpu = 0; auto& rows : rows_of)
-    runners_.emplace_back(trace, std::move(rows), log_, record(gpu++));
+  for (std::size_t gpu = 0; gpu < rows_of.size(); ++gpu) {
+    TraceRunner runner(trace, std::move(rows_of[gpu]), log_, record(gpu));
+    if (gpu < runners_.size()) {
+      runners_[gpu] = std::move(runner);
+    } else {
+      runners_.push_back(std::move(runner));
+    }
+  }
 }
 
 double TraceJob::share_done(Time /*now*/) const {

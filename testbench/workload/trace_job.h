@@ -11,7 +11,7 @@
 namespace flitwise {
 
 // Runs a trace, which must outlive it.
-class TraceJob final : public Job {
+class TraceJob : public Job {
  public:
   TraceJob(const Trace& trace, const SystemConfig& config, const Fabric& fabric);
 
@@ -24,11 +24,16 @@ class TraceJob final : public Job {
 
   const TraceLog& log() const { return log_; }
 
+ protected:
+  TraceJob(const SystemConfig& config, const Fabric& fabric);
+  // Before the run; and again between windows, if the trace had no rows. The workloads stay where they are.
+  void load(const Trace& trace);
+
  private:
   std::string row_name(std::uint32_t row) const;
   void name_problems(Result& result) const;
 
-  const Trace* trace_;
+  const Trace* trace_ = nullptr;
   double gbyte_per_s_;  // of a GPU's links
   unsigned senders_ = 0;
   double payload_bytes_ = 0;  // of the whole trace

@@ -13,7 +13,7 @@ namespace flitwise {
 
 TrafficJob::TrafficJob(const TrafficSpec& spec, const SystemConfig& config, const Fabric& fabric,
                        std::uint64_t seed, std::string_view name)
-    : Job(fabric, spec.window),
+    : Job(fabric, {.start = kNever}),
       spec_(spec),
       pattern_(spec.pattern, config.topology.gpus, Random(seed, name, kMaxGpus)),
       flags_{.posted = config.posted_stores && is_write(spec.op) &&
@@ -23,6 +23,7 @@ TrafficJob::TrafficJob(const TrafficSpec& spec, const SystemConfig& config, cons
       gbyte_per_s_(fabric.topology().gbyte_per_s_per_gpu()),
       stride_(ceil_div<std::uint64_t>(spec.bytes, config.gpu.line_bytes()) * config.gpu.line_bytes()),
       places_(std::max<std::uint64_t>(1, config.gpu.memory_bytes / stride_)) {
+  if (spec.warmup) open_window({*spec.warmup, *spec.warmup + spec.duration});
   if (spec.pattern.include_self && !fabric.topology().loops_back())
     throw InputError(
         "--include-self needs a switch at every GPU to turn round in, and GPUs that do not forward");
@@ -61,7 +62,7 @@ Operation TrafficJob::Source::take(Time /*now*/) {
                      .flags = job_->flags_};
   place_ = place_ + 1 < job_->places_ ? place_ + 1 : 0;
   ++taken;
-  if (next_ >= spec.window.start) ++taken_in_window;
+  if (next_ >= recorder_->window().start) ++taken_in_window;
   draw_arrival();
   return op;
 }
@@ -75,7 +76,7 @@ void TrafficJob::Source::count_backlog(Time end) {
     const std::int64_t trials = last - std::exchange(trial_, last);
     return boost::random::binomial_distribution<std::int64_t>(trials, job_->chance_)(random_);
   };
-  const Time start = job_->spec_.window.start;
+  const Time start = recorder_->window().start;
   const std::uint64_t early = (next_ < start ? 1 : 0) + arrivals_before(std::min(start, end));
   const std::uint64_t in_window = (next_ < start ? 0 : 1) + arrivals_before(end);
   taken += early + in_window;
@@ -103,14 +104,28 @@ void TrafficJob::report_failures(Result& result) const {
   result.ops.failed += lost_posted();
 }
 
+void TrafficJob::end_warmup(Time start, Warmup::Verdict verdict) {
+  open_window({start, start + spec_.duration});
+  fell_behind_ = verdict == Warmup::Verdict::kFallingBehind;
+}
+
+Flow TrafficJob::flow() const {
+  const Recorder::Totals sum = totals();
+  const double operation_ns = std::min(static_cast<double>(spec_.bytes) / gbyte_per_s_, to_ns(kLastTime));
+  Flow flow{.ended = sum.completed + sum.failed,
+            .delivered_bytes = sum.payload_bytes,
+            .operation_time = from_ns(operation_ns)};
+  for (const Source& source : sources_) flow.taken += source.taken;
+  return flow;
+}
+
 bool TrafficJob::idle() const {
-  std::uint64_t taken = 0;
-  for (const Source& source : sources_) taken += source.taken;
-  return taken <= totals().completed + totals().failed + lost_posted();
+  const Flow so_far = flow();
+  return so_far.taken <= so_far.ended + lost_posted();
 }
 
 // Even a fabric that keeps up has more under way at one end of the window than at the other. That difference
-// is no sign of overload, and decides only where operations are few.
+// is no sign of overload, and decides only where operations are few, unless the warm-up saw the same.
 bool TrafficJob::is_saturated(std::uint64_t generated, const Result& result, Time measured) const {
   constexpr double kAcceptedShare = 0.98;
   constexpr double kDeviations = 4;
@@ -119,7 +134,7 @@ bool TrafficJob::is_saturated(std::uint64_t generated, const Result& result, Tim
   const double under_way =
       result.latency_ns ? offered * std::min(1.0, result.latency_ns->mean / to_ns(measured)) : 0;
   const double chance = std::min((kDeviations * std::sqrt(2 * under_way)) + 1, offered / 4);
-  return accepted < kAcceptedShare * offered && offered - accepted > chance;
+  return accepted < kAcceptedShare * offered && (offered - accepted > chance || fell_behind_);
 }
 
 void TrafficJob::conclude(Time now, Result& result) {
@@ -135,7 +150,8 @@ void TrafficJob::conclude(Time now, Result& result) {
   }
   Result::Throughput& throughput = result.throughput;
   throughput.offered_load = spec_.load;
-  const Time measured = now - spec_.window.start;
+  throughput.warmup_ns = to_ns(std::min(window().start, now));
+  const Time measured = now - window().start;
   if (measured <= 0) return;
   throughput.gbyte_per_s_per_gpu = static_cast<double>(totals().window_bytes) / to_ns(measured) / senders;
   throughput.accepted_load = throughput.gbyte_per_s_per_gpu / gbyte_per_s_;
@@ -143,7 +159,7 @@ void TrafficJob::conclude(Time now, Result& result) {
   if (result.status != Status::kOk) return;
   if (!result.latency_ns) {
     result.notes.emplace_back("no operation completed in the measured window; raise --duration");
-  } else if (result.latency_ns->min > to_ns(spec_.window.start)) {
+  } else if (result.latency_ns->min > to_ns(window().start)) {
     result.notes.push_back(fmt::format(
         "the warm-up is shorter than the least latency, {:.0f} ns; raise --warmup", result.latency_ns->min));
   }

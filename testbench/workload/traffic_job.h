@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -15,7 +16,8 @@ struct TrafficSpec {
   OpKind op = OpKind::kStore;
   std::uint64_t bytes = 256;
   double load = 0.5;
-  Recorder::Window window;
+  std::optional<Time> warmup;  // by default, until the fabric has settled
+  Time duration = 0;
 };
 
 // Synthetic traffic with Bernoulli arrivals. Its operations are timed in full and change no memory.
@@ -28,7 +30,11 @@ class TrafficJob final : public Job {
   Workload& workload(GpuId gpu) override { return sources_[gpu]; }
   bool done() const override { return false; }
   bool idle() const override;
-  double share_done(Time now) const override { return to_ns(now) / to_ns(spec_.window.end); }
+  double share_done(Time now) const override { return to_ns(now) / to_ns(window().end); }
+  bool is_warming_up() const override { return window().start == kNever; }
+  void end_warmup(Time start, Warmup::Verdict verdict) override;
+  Time duration() const override { return spec_.duration; }
+  Flow flow() const override;
   void conclude(Time now, Result& result) override;
 
  private:
@@ -73,6 +79,7 @@ class TrafficJob final : public Job {
   Gap gap_{0};
   std::uint64_t stride_;
   std::uint64_t places_;
+  bool fell_behind_ = false;  // in the warm-up
   std::vector<Source> sources_;
 };
 

@@ -44,3 +44,20 @@ def test_a_switch_of_radix_1024_carries_uniform_traffic(architecture):
     settings = {"topology.gpus": 1024, "switch.architecture": architecture}
     found = accepted_load("crossbar --load 0.4 --warmup 200ns --duration 400ns", settings)
     assert found == pytest.approx(0.4, rel=0.02)
+
+
+@pytest.mark.parametrize("backgrounds", [("incast:1", "uniform:0.01"), ("uniform:0.01", "incast:1")])
+def test_a_heavy_background_runs_beside_a_light_one(backgrounds):
+    result = simulate("traffic crossbar --pattern pair --load 0.1 --warmup 2us --duration 4us",
+                      *(f"--background {each}" for each in backgrounds))
+    busiest = result["bottleneck"]["busiest_links"][0]
+    assert busiest["to"] == "gpu0.0" and busiest["utilisation"] > 0.95
+
+
+def test_the_loads_of_backgrounds_add_up():
+    def flit_hops(*backgrounds):
+        return simulate("traffic", *EIGHT, "--pattern pair --load 1e-9 --warmup 0ns --duration 50us",
+                        *(f"--background {each}" for each in backgrounds))["switch"]["flit_hops"]
+
+    together = flit_hops("uniform:0.1", "shift:0.2", "uniform:0.1")
+    assert together == pytest.approx(flit_hops("uniform:0.4"), rel=0.03)
