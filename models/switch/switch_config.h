@@ -26,8 +26,7 @@ struct SwitchConfig {
   std::optional<int> reserve_flits;  // shared_buffer: what each output and virtual channel has for itself
   double alpha = 1;                  // shared_buffer: a queue may hold this multiple of the pool's free part
 
-  int reduction_entries =
-      4096;  // multicast stores and reducing loads under way; 0 for a switch without the unit
+  int reduction_entries = 0;           // multicast stores and reducing loads under way; 0 without the unit
   double reduction_gbyte_per_s = 1e6;  // of the terms that it adds
 
   bool has_allocator() const {

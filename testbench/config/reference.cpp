@@ -18,6 +18,11 @@ std::string default_text(const Setting& setting) {
       setting.domain.shown(setting.field.get(SystemConfig{}, 0)));
 }
 
+std::string source_text(const Provenance& provenance) {
+  if (provenance.source.empty()) return {};
+  return fmt::format(". The default is {}: {}", provenance.origin, provenance.source);
+}
+
 std::string section_head(std::string_view section, bool per_tier) {
   return fmt::format(
       "## {}\n\n{}| Key | Unit | Allowed | Default | Meaning |\n|---|---|---|---|---|\n", section,
@@ -36,9 +41,10 @@ std::string settings_reference() {
       page += section_head(section, setting.field.per_tier());
     }
     page += fmt::format(
-        "| `{}` | {} | {} | {} | {}{} |\n", setting.key, setting.unit, setting.domain.allowed(),
+        "| `{}` | {} | {} | {} | {}{}{} |\n", setting.key, setting.unit, setting.domain.allowed(),
         default_text(setting), setting.help,
-        setting.condition != nullptr ? fmt::format(". Only with {}", setting.condition->text) : "");
+        setting.condition != nullptr ? fmt::format(". Only with {}", setting.condition->text) : "",
+        source_text(setting.provenance));
   }
   return page;
 }

@@ -99,10 +99,11 @@ std::vector<ResolvedSetting> Resolution::settings() const {
   for (const SettingKey& key : all_keys()) {
     if (!has_effect(key) || (key.tier && value(key) == value({key.setting, std::nullopt}))) continue;
     const Assignment* given = winner(key).assignment;
+    const Provenance& provenance = key.setting->provenance;
     rows.push_back({.key = key.name(),
                     .unit = std::string(key.setting->unit),
-                    .origin = given != nullptr ? given->origin : "assumed",
-                    .note = given != nullptr ? given->note : "default",
+                    .origin = given != nullptr ? given->origin : std::string(provenance.origin),
+                    .note = given != nullptr ? given->note : provenance.note(),
                     .help = std::string(key.setting->help),
                     .value = key.setting->domain.shown(value(key))});
   }

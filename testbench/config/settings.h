@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,14 @@ struct Condition {
   bool (*holds)(const SystemConfig&, const TierConfig&);
 };
 
+// Where a default comes from, in the words of a system file.
+struct Provenance {
+  std::string_view origin = "assumed";
+  std::string_view source{};
+
+  std::string note() const { return source.empty() ? "default" : "default: " + std::string(source); }
+};
+
 // All that is known about a setting. Its default is that of its member.
 struct Setting {
   std::string_view key;
@@ -22,6 +31,7 @@ struct Setting {
   Domain domain;
   std::string_view help;
   const Condition* condition = nullptr;
+  Provenance provenance{};
 
   bool applies(const SystemConfig& config, int tier) const {
     return tier < config.topology.tiers() &&

@@ -2,6 +2,7 @@
 
 #include "models/fabric/fabric.h"
 #include "testbench/workload/collective.h"
+#include "testbench/workload/flow_network.h"
 
 namespace flitwise {
 
@@ -16,9 +17,26 @@ std::string_view obstacle_to(CollectiveKind kind, const Wishes& wishes, const Sy
 // Throws an InputError unless the system can run this kind of collective as wished.
 void require_possible(CollectiveKind kind, const Wishes& wishes, const SystemConfig& config);
 
-// Sets the algorithm and the protocol as a library would, by a rough estimate of each one's time. No result
-// is taken from that estimate.
-void choose_method(Collective& collective, const Wishes& wishes, const SystemConfig& config,
-                   const Topology& topology);
+// Sets the algorithm and the protocol of collectives to those with the least estimated time. No result is
+// taken from an estimate.
+class MethodChooser {
+ public:
+  // Both must outlive this.
+  MethodChooser(const SystemConfig& config, const Topology& topology)
+      : config_(&config), topology_(&topology) {}
+
+  void choose(Collective& collective, const Wishes& wishes);
+
+ private:
+  const SystemConfig* config_;
+  const Topology* topology_;
+  std::optional<FlowNetwork> network_;  // made when there first is a choice
+};
+
+// For one collective.
+inline void choose_method(Collective& collective, const Wishes& wishes, const SystemConfig& config,
+                          const Topology& topology) {
+  MethodChooser(config, topology).choose(collective, wishes);
+}
 
 }  // namespace flitwise

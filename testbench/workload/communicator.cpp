@@ -143,16 +143,7 @@ Order rotated_ring(const std::vector<GpuId>& gpus, const Topology& topology, uns
 }  // namespace
 
 Communicator::Communicator(std::vector<GpuId> gpus, const Topology& topology, unsigned channels)
-    : gpus_(std::move(gpus)), gbyte_per_s_(std::numeric_limits<double>::infinity()) {
-  std::vector<bool> is_member(topology.gpus());
-  for (const GpuId gpu : gpus_) is_member[gpu] = true;
-  for (const GpuId gpu : gpus_) {
-    double rate = 0;
-    for (const Topology::Peer& peer : topology.ports(gpu)) {
-      if (topology.forwards(peer.chip) || is_member[peer.chip]) rate += topology.gbyte_per_s(peer);
-    }
-    gbyte_per_s_ = std::min(gbyte_per_s_, rate);
-  }
+    : gpus_(std::move(gpus)) {
   if (topology.switches() == 0) rings_ = RingSearch(gpus_, topology).best(channels);
   if (!rings_.empty()) return;
   for (unsigned channel = 0; channel < channels; ++channel)

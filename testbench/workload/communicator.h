@@ -20,13 +20,10 @@ class Communicator {
   GpuId gpu(unsigned rank) const { return gpus_[rank]; }
   unsigned rank_of(GpuId gpu) const;
   const Order& ring(unsigned channel) const { return rings_[channel % rings_.size()]; }
-  // The least that a rank's links can send to the other ranks, all together.
-  double gbyte_per_s() const { return gbyte_per_s_; }
 
  private:
   std::vector<GpuId> gpus_;
   std::vector<Order> rings_;
-  double gbyte_per_s_;
 };
 
 }  // namespace flitwise

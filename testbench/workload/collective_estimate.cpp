@@ -1,0 +1,303 @@
+#include "testbench/workload/collective_estimate.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <queue>
+#include <tuple>
+
+namespace flitwise {
+namespace {
+
+// Takes the lanes of all ranks through their steps by the rules of KernelRunner: slices, flags, credits,
+// fences and the window. The network tells at once when an access will end, so a piece costs two events.
+class KernelDryRun {
+ public:
+  // Runs the first `most_passes` passes.
+  KernelDryRun(const Collective& collective, const KernelConfig& config, FlowNetwork& network,
+               std::uint64_t most_passes)
+      : config_(&config), network_(&network), sizes_(collective.protocol, config) {
+    network.reset(collective.communicator->gpus());
+    kernels_.reserve(collective.ranks());
+    for (unsigned rank = 0; rank < collective.ranks(); ++rank) {
+      Kernel& kernel = kernels_.emplace_back(kernel_for(collective, rank, config));
+      kernel.passes = std::min(kernel.passes, most_passes);
+      for (const Lane& lane : kernel.lanes)
+        lanes_.push_back({&kernel, &lane, collective.communicator->gpu(rank), to_ns(kernel.launch)});
+    }
+  }
+
+  double run(double limit_ns) && {
+    for (Cursor& lane : lanes_) wake(&lane, lane.free_at);
+    while (!events_.empty() && end_ < limit_ns) {
+      const Event event = events_.top();
+      events_.pop();
+      end_ = std::max(end_, now_ = event.time);
+      if (event.writes) {
+        write(*event.lane);
+      } else {
+        event.lane->is_scheduled = false;
+        advance(*event.lane);
+      }
+    }
+    return end_;
+  }
+
+ private:
+  struct Cursor;
+
+  // The times at which flags land, in order.
+  struct Arrivals {
+    std::vector<double> times;
+    Cursor* waiter = nullptr;
+  };
+  struct Connection {
+    Arrivals data;
+    Arrivals credits;
+    std::size_t sent = 0;
+    std::size_t received = 0;
+  };
+  // The part of a step that one pass moves.
+  struct Chunk {
+    Step step;
+    std::uint64_t pass;
+    std::vector<Connection*> from{};
+    std::vector<Connection*> to{};
+  };
+  struct Batch {
+    std::shared_ptr<const Chunk> chunk;
+    std::uint64_t bytes;
+    std::uint64_t cost;  // of the window
+    bool ends_slice;
+    bool ends_step;
+    double retired = 0;
+  };
+  struct Cursor {
+    const Kernel* kernel;
+    const Lane* lane;
+    GpuId gpu;
+    double free_at;
+    std::shared_ptr<const Chunk> chunk{};
+    std::uint64_t steps_begun = 0;
+    std::uint64_t moved = 0;
+    std::uint64_t slice_end = 0;
+    bool has_slice = false;
+    bool is_scheduled = false;
+    bool needs_fence = false;
+    std::vector<Batch> batches{};  // in the window
+    std::size_t written = 0;       // of those
+    std::uint64_t window_used = 0;
+    double writes_at = 0;
+    double landed = 0;
+    double retired = 0;
+  };
+  struct Event {
+    double time;
+    std::uint64_t order;
+    Cursor* lane;
+    bool writes;
+    bool operator>(const Event& other) const {
+      return std::tie(time, order) > std::tie(other.time, other.order);
+    }
+  };
+
+  void wake(Cursor* lane, double time) {
+    if (lane != nullptr && !std::exchange(lane->is_scheduled, true))
+      events_.push({std::max(time, now_), order_++, lane, false});
+  }
+
+  void land(Arrivals& arrivals, double time) {
+    arrivals.times.push_back(time);
+    wake(std::exchange(arrivals.waiter, nullptr), now_);
+  }
+
+  Connection* connection(GpuId sender, GpuId receiver, unsigned number) {
+    return &connections_[(std::uint64_t{sender} << 44) | (std::uint64_t{receiver} << 24) | number];
+  }
+
+  bool begin_step(Cursor& lane) {
+    if (lane.steps_begun == lane.lane->steps * lane.kernel->passes) return false;
+    Chunk chunk{lane.lane->step_at(lane.steps_begun % lane.lane->steps), lane.steps_begun / lane.lane->steps};
+    Step& step = chunk.step;
+    const std::uint64_t most = lane.kernel->chunk_bytes;
+    step.bytes = std::min(most, step.bytes - std::min(step.bytes, chunk.pass * most));
+    if (step.bytes != 0 && !step.remote_source) {
+      for (const GpuId peer : step.from)
+        chunk.from.push_back(connection(peer, lane.gpu, step.from_connection));
+    }
+    if (step.bytes != 0 && !step.remote_target) {
+      for (const GpuId peer : step.to) chunk.to.push_back(connection(lane.gpu, peer, step.to_connection));
+    }
+    lane.chunk = std::make_shared<const Chunk>(std::move(chunk));
+    lane.moved = 0;
+    ++lane.steps_begun;
+    return true;
+  }
+
+  // Returns false while a flag that the slice needs has not been sent.
+  bool open_slice(Cursor& lane) {
+    const Chunk& chunk = *lane.chunk;
+    std::optional<double> seen;
+    const auto await = [&](Arrivals& arrivals, std::size_t index) {
+      if (index >= arrivals.times.size()) {
+        arrivals.waiter = &lane;
+        return false;
+      }
+      seen = std::max(seen.value_or(lane.free_at), arrivals.times[index]);
+      return true;
+    };
+    for (unsigned flag = lane.moved == 0 ? chunk.step.awaits : 0; flag != 0; --flag) {
+      if (!await(barriers_[{lane.gpu, chunk.step.awaited, chunk.pass}], flag - 1)) return false;
+    }
+    const auto slots = static_cast<std::size_t>(config_->slots);
+    for (Connection* from : chunk.from) {
+      if (!await(from->data, from->received)) return false;
+    }
+    for (Connection* to : chunk.to) {
+      if (to->sent >= slots && !await(to->credits, to->sent - slots)) return false;
+    }
+    for (Connection* from : chunk.from) ++from->received;
+    for (Connection* to : chunk.to) ++to->sent;
+    if (seen) lane.free_at = *seen + network_->local_ns() + config_->poll_ns;
+    const bool is_connected = !chunk.from.empty() || !chunk.to.empty();
+    lane.slice_end = is_connected ? std::min(chunk.step.bytes, lane.moved + slice_bytes(chunk.step.bytes))
+                                  : chunk.step.bytes;
+    lane.has_slice = true;
+    return true;
+  }
+
+  // Without flags, a step is split in two, down to a sixteenth of the longest slice.
+  std::uint64_t slice_bytes(std::uint64_t step_bytes) const {
+    if (sizes_.has_flags()) return sizes_.slice;
+    return std::clamp(ceil_div(step_bytes, 2 * sizes_.piece()) * sizes_.piece(), sizes_.slice / 16,
+                      sizes_.slice);
+  }
+
+  bool window_is_full(const Cursor& lane) const {
+    return lane.window_used >= static_cast<std::uint64_t>(config_->window_bytes);
+  }
+
+  void advance(Cursor& lane) {
+    while ((lane.chunk || begin_step(lane)) && (lane.has_slice || open_slice(lane))) {
+      for (; window_is_full(lane); --lane.written) {
+        if (lane.written == 0) return;
+        lane.free_at = std::max(lane.free_at, lane.batches.front().retired);
+        lane.window_used -= lane.batches.front().cost;
+        lane.batches.erase(lane.batches.begin());
+      }
+      if (lane.free_at > now_) {
+        wake(&lane, lane.free_at);
+        return;
+      }
+      read(lane);
+    }
+  }
+
+  // A batch is some pieces, few enough for a slice and the window to hold several batches.
+  void read(Cursor& lane) {
+    constexpr std::uint64_t kBatches = 8;
+    const Chunk& chunk = *lane.chunk;
+    const Step& step = chunk.step;
+    const std::uint64_t fan =
+        std::max({std::size_t{1}, chunk.from.size(), step.in_switch ? 1 : step.to.size()});
+    const std::uint64_t pieces =
+        std::min(step.bytes / 2, config_->window_bytes / fan) / kBatches / sizes_.piece();
+    const std::uint64_t bytes =
+        std::min(std::max<std::uint64_t>(1, pieces) * sizes_.piece(), lane.slice_end - lane.moved);
+    const std::uint64_t cost = sizes_.wire(bytes) * fan;
+
+    double ready = lane.free_at = now_ + (static_cast<double>(cost) / lane.lane->gbyte_per_s);
+    if (const std::uint64_t local = (step.source ? bytes : 0) + (chunk.from.size() * sizes_.wire(bytes));
+        local != 0) {
+      const double done = network_->local_access(lane.gpu, local, now_);
+      if (chunk.from.empty() || !sizes_.has_flags()) ready = std::max(ready, done);
+    }
+    if (step.remote_source && bytes != 0)
+      ready =
+          std::max(ready, network_->access(OpKind::kReduceLoad, lane.gpu, lane.gpu, bytes, now_).answered);
+    lane.writes_at = std::max(lane.writes_at, ready);
+    events_.push({lane.writes_at, order_++, &lane, true});
+
+    lane.moved += bytes;
+    lane.window_used += cost;
+    lane.has_slice = lane.moved != lane.slice_end;
+    lane.batches.push_back({lane.chunk, bytes, cost, !lane.has_slice, lane.moved == step.bytes});
+    if (lane.moved == step.bytes) lane.chunk.reset();
+  }
+
+  void write(Cursor& lane) {
+    Batch& batch = lane.batches[lane.written++];
+    const Step& step = batch.chunk->step;
+    lane.retired = std::max(lane.retired, now_);
+    for (std::size_t i = 0; batch.bytes != 0 && i < step.to.size() && (i == 0 || !step.in_switch); ++i) {
+      const auto [landed, answered] =
+          network_->access(step.in_switch ? OpKind::kMulticastStore : OpKind::kStore, lane.gpu, step.to[i],
+                           sizes_.wire(batch.bytes), now_);
+      lane.landed = std::max(lane.landed, landed);
+      lane.retired = std::max(lane.retired, answered);
+      lane.needs_fence = !sizes_.has_flags();
+    }
+    if (step.target && batch.bytes != 0)
+      lane.retired = std::max(lane.retired, network_->local_access(lane.gpu, batch.bytes, now_));
+    batch.retired = lane.retired;
+    end_ = std::max(end_, lane.retired);
+    if (batch.ends_slice) send_flags(lane, batch);
+    batch.chunk.reset();
+    if (window_is_full(lane)) wake(&lane, now_);
+  }
+
+  void send_flags(Cursor& lane, const Batch& batch) {
+    const Chunk& chunk = *batch.chunk;
+    const Step& step = chunk.step;
+    const bool announces = batch.ends_step && !step.announces_to.empty();
+    const bool fences = (announces || !chunk.to.empty()) && std::exchange(lane.needs_fence, false);
+    const double flagged = lane.retired + (fences ? config_->fence_ns : 0);
+    end_ = std::max(end_, flagged);
+    const auto at = [&](GpuId peer) { return flagged + network_->flag_ns(lane.gpu, peer, now_); };
+    for (std::size_t i = 0; i < chunk.to.size(); ++i)
+      land(chunk.to[i]->data, sizes_.has_flags() ? lane.landed : at(step.to[i]));
+    for (std::size_t i = 0; i < chunk.from.size(); ++i) land(chunk.from[i]->credits, at(step.from[i]));
+    if (!announces) return;
+    for (const GpuId peer : step.announces_to) land(barriers_[{peer, step.announced, chunk.pass}], at(peer));
+    // The switch sends the source a copy too.
+    if (step.in_switch)
+      land(barriers_[{lane.gpu, step.announced, chunk.pass}], at(step.announces_to.front()));
+  }
+
+  const KernelConfig* config_;
+  FlowNetwork* network_;
+  ProtocolSizes sizes_;
+  std::vector<Kernel> kernels_;
+  std::vector<Cursor> lanes_;
+  std::unordered_map<std::uint64_t, Connection> connections_;
+  std::map<std::tuple<GpuId, std::uint64_t, std::uint64_t>, Arrivals> barriers_;  // by GPU, name and pass
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::uint64_t order_ = 0;
+  double now_ = 0;
+  double end_ = 0;
+};
+
+}  // namespace
+
+// A long vector is not run to its end. Each further pass takes as long as those of a sample's second half,
+// and no less than the busiest part of the fabric needs for it.
+double estimate_ns(const Collective& collective, const KernelConfig& config, FlowNetwork& network,
+                   double limit_ns) {
+  const auto run = [&](std::uint64_t passes) {
+    return KernelDryRun(collective, config, network, passes).run(limit_ns);
+  };
+  const Kernel kernel = kernel_for(collective, 0, config);
+  // Every pass of a ring takes many steps, and so reaches the steady state by itself.
+  const bool is_ring = collective.algorithm == Algorithm::kRing && !has_root(collective.kind);
+  const std::uint64_t half = is_ring && collective.ranks() > 4 ? 1 : 4;
+  if (kernel.passes <= 3 * half) return run(kernel.passes);
+  const double first_ns = run(half);
+  if (first_ns >= limit_ns) return first_ns;
+  const double both_ns = run(2 * half);
+  const double halves =
+      static_cast<double>(Extent{0, collective.longest_step()}.part(0, collective.channels(config)).bytes) /
+      static_cast<double>(kernel.chunk_bytes * half);
+  return both_ns + ((halves - 2) * std::max(both_ns - first_ns, network.busiest_ns() / 2));
+}
+
+}  // namespace flitwise

@@ -1,0 +1,73 @@
+"""No default decides a comparison: software costs are shared, and a system has only the units it asks for."""
+
+import pytest
+
+from driver import PRESETS, flitwise, simulate
+
+SCRATCH = """[topology]
+gpus = 8
+planes = 4
+[link]
+protocol = "ualink"
+"""
+TEXTBOOK = {"crossbar", "fat-tree-1024"}
+# Their GPU's software was measured.
+MEASURED = {"dgx-a100", "hgx-h100", "hgx-h100-4", "scale-out-400g", "hgx-b200", "gb200-nvl4", "gb200-nvl72"}
+# Channels that suit the links of a mesh, and the rate that NCCL states for Volta.
+OWN = {"mi300x": {"channels"}, "mi355x": {"channels"}, "gaudi3": {"channels"},
+       "dgx-1": {"channels", "channel_gbyte_per_s"}, "dgx-2": {"channels", "channel_gbyte_per_s"}}
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    path = tmp_path / "scratch.toml"
+    path.write_text(SCRATCH)
+    return path
+
+
+def software(system, *options):
+    return {row["key"].removeprefix("collective."): row
+            for row in simulate("describe", system, *options)["settings"]
+            if row["key"].startswith("collective.")}
+
+
+@pytest.fixture
+def shared(scratch):
+    return software(scratch, {"switch.reduction_entries": 64})
+
+
+def test_a_file_from_scratch_pays_every_cost_and_names_its_source(shared):
+    costs = [row for key, row in shared.items() if key.endswith("_ns")]
+    assert len(costs) == 9
+    for row in costs:
+        assert row["value"] > 0 and row["origin"] == "fitted", row
+        assert row["note"].endswith(("(aiconfigurator)", "(tensorrt-llm)"))
+
+
+@pytest.mark.parametrize("system", sorted(set(PRESETS) - TEXTBOOK - {"atlas950-8192"}))
+def test_only_a_measurement_replaces_a_shared_cost(system, shared):
+    own = {key: row for key, row in software(system).items() if row["value"] != shared[key]["value"]}
+    if system in MEASURED:
+        assert all(row["origin"] == "fitted" for key, row in own.items() if key.endswith(("_ns", "_per_s")))
+    else:
+        assert set(own) == OWN.get(system, set())
+
+
+@pytest.mark.parametrize("system", sorted(TEXTBOOK))
+def test_the_software_of_a_textbook_preset_takes_no_time(system):
+    assert {row["value"] for key, row in software(system).items() if key.endswith("_ns")} == {0}
+
+
+def test_all_pay_the_launches_of_moe_so_the_faster_links_win():
+    a100, b200 = (simulate("moe", system, "-g 8 --tokens 16")["rows"] for system in ("dgx-a100", "hgx-b200"))
+    assert [row["launch_us"] for row in a100] == [row["launch_us"] for row in b200] == [12, 24]
+    assert sum(row["time_us"] for row in b200) < sum(row["time_us"] for row in a100)
+
+
+def test_a_switch_reduces_only_if_the_file_asks_for_it(scratch):
+    command = "collective", scratch, "all_reduce -b 1M -e 1M", {"collective.ll_launch_ns": 90000,
+                                                                "collective.ll128_launch_ns": 90000,
+                                                                "collective.simple_launch_ns": 90000}
+    assert simulate(*command)["rows"][0]["algorithm"] == "ring"
+    assert "switch.reduction_entries" in flitwise(*command, "--algorithm in_switch", status=2).stderr
+    assert simulate(*command, {"switch.reduction_entries": 4096})["rows"][0]["algorithm"] == "in_switch"
