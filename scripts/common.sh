@@ -97,10 +97,8 @@ build() (
   cmake --build "$build_dir" --parallel "$jobs" --target "$1" >&2 </dev/null || die "The build failed."
 )
 
+chosen_python() { sed -n 's/^FLITWISE_PYTHON:[A-Z]*=//p' "$build_dir/CMakeCache.txt"; }
+
 # run_python MODULE ARGS...: runs a module of scripts/ with the interpreter that the build has chosen. Its first
 # argument is the build folder.
-run_python() {
-  local python
-  python=$(sed -n 's/^FLITWISE_PYTHON:[A-Z]*=//p' "$build_dir/CMakeCache.txt")
-  "$python" -B "$root/scripts/$1.py" "$build_dir" "${@:2}"
-}
+run_python() { "$(chosen_python)" -B "$root/scripts/$1.py" "$build_dir" "${@:2}"; }

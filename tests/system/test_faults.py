@@ -135,7 +135,7 @@ STORMS = {
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("name", STORMS)
 def test_retry_keeps_order_through_a_storm_of_passing_faults(run_trace, name, seed):
-    """The timeout is so short that requests go again while their first copies are still on the way."""
+    """Some requests go again at once, and meet the links while they are still changing."""
     system, settings, ports, switches = STORMS[name]
     rng = random.Random(seed)
     hasty = {"transaction.timeout_ns": rng.choice([1, 30, 3000]), "transaction.max_retries": 200,
@@ -173,14 +173,45 @@ def test_retry_waits_for_a_link_that_is_back_before_its_loss_is_announced(run_tr
     assert result["ops"]["completed"] == 60
 
 
-def test_a_store_that_has_failed_never_undoes_a_later_one(run_trace):
-    """A noisy link delays the first store, and the notice of another link's failure times it out."""
-    rows = [row(0, "store", 1, 0, value=1), row(0, "store", 1, 4096, value=9, time_ns=3000),
-            row(0, "store", 1, 0, value=2, time_ns=4000), row(0, "load", 1, 0, time_ns=40000)]
-    _, ops = run_trace("ualink-72", rows, SMALL_RACK, {"routing.spread": "packet_spray"},
-                       "--fault ber=0.5:gpu0.1@0+8us --fault link_down:gpu3.0@0", status=5)
-    assert [op["status"] for op in ops] == ["timeout", "ok", "ok", "ok"]
-    assert ops[3]["value"] == "2"
+def test_a_slow_store_does_not_fail_for_a_fault_elsewhere(run_trace):
+    rows = [row(0, "store", 1, 0, value=1), row(0, "load", 1, 0, time_ns=40000, expect=1)]
+    _, ops = run_trace("ualink-72", rows, SMALL_RACK, SPRAY, *(f"--fault ber=0.5:gpu0.{port}@0+8us"
+                                                               for port in range(4)), "--fault link_down:gpu3.0@0")
+    assert float(ops[0]["complete_ns"]) > 8000
+
+
+@pytest.mark.parametrize("settings", [{}, SPRAY, {"routing.spread": "cell_spray"},
+                                      {"routing.spread": "cell_spray", "cells.edge": "switch"}])
+def test_a_fault_on_an_idle_gpu_fails_nothing(run_trace, settings):
+    rows = [row(gpu, "put", 0, bytes=2**18) for gpu in range(1, 31)]
+    result, _ = run_trace("crossbar", rows, settings, "--fault link_down:gpu71.0@1us")
+    assert result["ops"]["completed"] == 30
+    assert result["link"]["links_failed"] == 1
+
+
+def test_a_fault_outside_a_group_fails_none_of_its_reductions(run_trace):
+    rows = [row(gpu, "reduce_load", group="0-7", dtype="int32", bytes=2**16) for gpu in range(8)]
+    result, _ = run_trace("crossbar", rows, {"switch.reduction_entries": 4}, "--fault link_down:gpu71.0@100ns")
+    assert result["time_ns"] > 5000
+    assert result["reduction"]["expired"] == 0
+
+
+def test_a_request_whose_response_has_no_route_fails_and_frees_its_tag(run_trace):
+    """Routes take dimensions in order, so only the way back from GPU 0 uses the dead link."""
+    torus = {"topology.kind": "torus", "topology.gpus": 9, "topology.dimensions": "[3,3]", "transaction.tags": 1}
+    rows = [row(4, "load", 0, time_ns=10_000), row(4, "load", 5, time_ns=10_001)]
+    _, ops = run_trace("crossbar", rows, torus, "--fault link_down:gpu0.0@0ns", status=5)
+    assert [op["status"] for op in ops] == ["unreachable", "ok"]
+
+
+def test_a_store_of_a_gpu_that_was_down_never_undoes_a_later_one(run_trace):
+    """The first store waits in a switch behind a noisy link, while its GPU goes down and comes back."""
+    rows = [row(0, "store", 1, 0, value=1), row(0, "store", 1, 0, value=2, time_ns=4000),
+            row(0, "load", 1, 0, time_ns=40000, expect=2)]
+    for port in range(4):
+        _, ops = run_trace("ualink-72", rows, SMALL_RACK, SPRAY, {"link.training_ns": 300},
+                           f"--fault ber=0.5:gpu1.{port}@0+8us --fault gpu_down:gpu0@700ns+100ns", status=5)
+        assert [op["status"] for op in ops] == ["gpu_down", "ok", "ok"]
 
 
 def test_a_lost_lane_costs_no_link_however_late_it_is_detected(run_trace):
