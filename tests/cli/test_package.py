@@ -66,7 +66,8 @@ def test_another_project_links_the_library(package, tmp_path):
 
 
 def test_the_released_example_still_builds_and_runs(package, tmp_path):
-    run("cmake", "-S", ROOT / "tests/released/examples/tlm", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={package[1]}")
+    source = ROOT / "tests/released/examples/tlm"
+    run("cmake", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={package[1]}")
     run("cmake", "--build", tmp_path)
     assert "the counter holds 200\n" in run(tmp_path / "tlm_example")
 
