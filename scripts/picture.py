@@ -9,6 +9,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 
 from flitwise import figures, sweep
+from flitwise.files import replace_file
 from flitwise.page import figure_html, page_html
 from flitwise.study import read_study
 
@@ -19,7 +20,7 @@ WIDTH = 1000
 
 def save_picture(figure: go.Figure, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        page = Path(folder) / "figure.html"
+        page, shot = Path(folder) / "figure.html", Path(folder) / "figure.png"
         body = figure_html("figure", figure) + "<style>.modebar { display: none }</style>"
         page.write_text(page_html(path.stem, body), encoding="utf-8")
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium has none for root
@@ -32,12 +33,13 @@ def save_picture(figure: go.Figure, path: Path) -> None:
                 "--disable-background-networking",
                 f"--user-data-dir={folder}",
                 f"--window-size={WIDTH},{figure.layout.height}",
-                f"--screenshot={path}",
+                f"--screenshot={shot}",
                 page.as_uri(),
             ],
             check=True,
             capture_output=True,
         )
+        replace_file(path, shot.read_bytes())
 
 
 def draw_studies(build: Path, names: list[str]) -> None:

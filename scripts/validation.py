@@ -12,6 +12,7 @@ from pathlib import Path
 
 from flitwise import sweep
 from flitwise.drawing import new_figure
+from flitwise.files import write_atomically
 from flitwise.runs import Json
 from picture import PICTURES, ROOT, save_picture
 from validation_points import POINTS, Probe
@@ -278,7 +279,7 @@ def main(build: Path, words: list[str]) -> None:
     print(table_text(compared), end="")
     if not options.quick:
         page = ROOT / "docs" / "validation.md"
-        page.write_text(TABLE.sub(table_text(compared), page.read_text(encoding="utf-8")), encoding="utf-8")
+        write_atomically(page, TABLE.sub(table_text(compared), page.read_text(encoding="utf-8")))
         draw(compared)
 
 
