@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 FORMATS = ("flitwise-result", "flitwise-verify")
 INDEX = "sweep.json"
-LARGEST_RESULT = 16 * MIB
-LARGEST_INDEX = 128 * MIB
+LARGEST_JSON = 128 * MIB
+MOST_VALUES = 1 << 22
 # What says how a run was asked for or where it ran, and not what it found.
 UNLISTED = {"format", "version", "config", "host", "seed", "status"}
 
@@ -87,9 +87,12 @@ def csv_text(runs: list[Run]) -> str:
     return line(columns) + "".join(line([row.get(key) for key in columns]) for row in rows)
 
 
-def read_json(path: Path, formats: tuple[str, ...], most_bytes: int = LARGEST_RESULT) -> Json:
+def read_json(path: Path, formats: tuple[str, ...]) -> Json:
+    text = read_bounded(path, LARGEST_JSON)
+    if sum(map(text.count, (b",", b"[", b"{"))) > MOST_VALUES:
+        raise InputError(f"{path}: has more than the limit of {MOST_VALUES} values")
     try:
-        content = json.loads(read_bounded(path, most_bytes))
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not JSON: {error}") from error
     if not isinstance(content, dict) or content.get("format") not in formats:
@@ -100,7 +103,7 @@ def read_json(path: Path, formats: tuple[str, ...], most_bytes: int = LARGEST_RE
 
 
 def read_index(folder: Path) -> Json:
-    return read_json(folder / INDEX, ("flitwise-sweep",), LARGEST_INDEX)
+    return read_json(folder / INDEX, ("flitwise-sweep",))
 
 
 def provenance(run: Run) -> object:

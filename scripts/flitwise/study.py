@@ -24,6 +24,8 @@ OWN_OPTIONS = (
     "seed",
     "seeds",
     "json",
+    "J",
+    "output-file",
     "ops",
     "counters",
     "timeline",
@@ -36,13 +38,14 @@ OWN_OPTIONS = (
 )
 # Each value of these adds to the others, so a case could mean to replace them or to add its own.
 ADDITIVE = ("fault", "background", "rtl", "set")
-REPEATABLE = (*ADDITIVE, "gpus", "g", "block")
+REPEATABLE = (*ADDITIVE, "gpus", "ngpus", "g", "block")
 STATUSES = ("stalled", "ops_failed", "check_failed")
 MOST_POINTS = 100_000
 LARGEST_STUDY = MIB
 MOST_KEY_PARTS = 32
 # tomllib takes time and memory by the square of a dotted key's length.
-LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){%d}""" % MOST_KEY_PARTS)
+KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+LONG_KEY = re.compile(rf"(?:\.[ \t]*+{KEY_PART}[ \t]*+){{{MOST_KEY_PARTS}}}")
 
 
 @dataclass
@@ -100,7 +103,7 @@ def option_words(key: str, value: object) -> list[str]:
     words = []
     for each in value if isinstance(value, list) else [value]:
         if each is True:
-            words.append(f"--{key}")
+            words.append(f"-{key}" if len(key) == 1 else f"--{key}")
         elif each is not False and each != "":
             words += [f"-{key}", str(each)] if len(key) == 1 else [f"--{key}={each}"]
     return words

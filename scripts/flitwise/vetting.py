@@ -1,17 +1,26 @@
 """Refuses a study that would lose one of its keys or one of its inputs, before any point runs."""
 
-import json
 import re
 import subprocess
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from .files import MIB, InputError, spare_inputs, unpacked
 from .study import CHOICES, Point, Study, parse_toml
 
 MOST_BASES = 32
+# The simulator's words, in an option's help and in the refusal of a setting.
+WITHOUT_EFFECT = "changes no result"
+OVERRIDDEN = re.compile(r"^error: --set: (.* has no effect: every tier .*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Option:
+    names: str  # such as -g,--gpus
+    help: str = ""
 
 
 class Program:
@@ -19,56 +28,51 @@ class Program:
 
     def __init__(self, path: str, base: Path):
         self.path, self.base = path, base
-        self.spellings: dict[str, dict[str, str]] = {}
-        self.tier_counts: dict[tuple[object, ...], int] = {}
+        self.options: dict[str, dict[str, Option]] = {}
 
-    def ask(self, *words: str) -> str:
-        done = subprocess.run(
-            [self.path, *words], cwd=self.base, stdin=subprocess.DEVNULL, capture_output=True
+    def ask(self, *words: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [self.path, *words],
+            cwd=self.base,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
         )
-        return done.stdout.decode(errors="replace") if done.returncode == 0 else ""
 
-    def option(self, command: str, key: str) -> str:
-        """One text for all names of an option, such as -g,--gpus."""
-        if command not in self.spellings:
-            listed = re.findall(r"^  (-[\w,-]+)", self.ask(command, "--help"), re.MULTILINE)
-            self.spellings[command] = {name.lstrip("-"): each for each in listed for name in each.split(",")}
-        return self.spellings[command].get(key, key)
-
-    def tiers(self, system: str, settings: dict[str, str]) -> int:
-        """0 if the system is refused, which its points will then report."""
-        shape = (system, *(item for item in settings.items() if item[0].startswith("topology.")))
-        if not self.tier_counts.get(shape):
-            overrides = [f"--set={key}={value}" for key, value in settings.items()]
-            described = json.loads(self.ask("describe", "--json=-", *overrides, "--", system) or "{}")
-            sections = {row["key"].partition(".")[0] for row in described.get("derived", [])}
-            self.tier_counts[shape] = described and max(1, len(sections & {"tier1", "tier2", "tier3"}))
-        return self.tier_counts[shape]
+    def option(self, command: str, key: str) -> Option:
+        if command not in self.options:
+            text = self.ask(command, "--help").stdout
+            listed = re.findall(r"^  (-[\w,-]+)(.*(?:\n   .*)*)", text, re.MULTILINE)
+            self.options[command] = {
+                name.lstrip("-"): Option(*each) for each in listed for name in each[0].split(",")
+            }
+        return self.options[command].get(key, Option(key))
 
 
-def refuse_two_spellings(point: Point, program: Program) -> None:
-    seen: dict[str, str] = {}
+def refuse_lost_options(point: Point, program: Program) -> None:
+    seen: dict[Option, str] = {}
     for key in point.choices:
-        if "." not in key and key not in CHOICES:
-            first = seen.setdefault(program.option(point.choices["command"], key), key)
-            if first != key:
-                raise InputError(f"{first} and {key} are one option, which is given twice; use one spelling")
+        if "." in key or key in CHOICES:
+            continue
+        option = program.option(point.choices["command"], key)
+        if (first := seen.setdefault(option, key)) != key:
+            raise InputError(f"{first} and {key} are one option, which is given twice; use one spelling")
+        if key in point.labels and WITHOUT_EFFECT in option.help:
+            raise InputError(f"{key} is varied, but {WITHOUT_EFFECT}")
 
 
-def refuse_overridden_settings(point: Point, program: Program) -> None:
-    settings = point.settings()
-    if "system" not in point.choices or not (shared := [key for key in settings if f"tier1.{key}" in settings]):
-        return
-    # The simulator may refuse to describe the very setting that is in doubt.
-    others = {key: value for key, value in settings.items() if key not in shared}
-    tiers = program.tiers(str(point.choices["system"]), others)
-    for key in shared:
-        own = [f"tier{tier + 1}.{key}" for tier in range(tiers)]
-        if own and settings.keys() >= set(own):
-            raise InputError(
-                f"{key} has no effect on {point.choices['system']}: "
-                f"it is overridden for every link by {' and '.join(own)}"
-            )
+def refuse_overridden_settings(points: list[Point], program: Program) -> None:
+    """Tries the first and the last values, since the simulator accepts one that the system has already."""
+    alike: dict[tuple[str, ...], list[dict[str, str]]] = {}
+    for point in points:
+        settings = point.settings()
+        if "system" in point.choices and any(key.startswith("tier") for key in settings):
+            alike.setdefault((str(point.choices["system"]), *settings), []).append(settings)
+    for (system, *_), values in alike.items():
+        for settings in values[:1] + values[1:][-1:]:
+            overrides = [f"--set={key}={value}" for key, value in settings.items()]
+            if found := OVERRIDDEN.search(program.ask("describe", *overrides, "--", system).stderr):
+                raise InputError(f"on {system}, {found[1]}")
 
 
 def bases_of(system: Path) -> Iterator[Path]:
@@ -96,7 +100,7 @@ def vet(study: Study, study_file: Path, program_file: str, outputs: list[Path]) 
     spare_inputs(outputs, [study_file, Path(program_file), *named_files(study, study_file.parent)])
     try:
         for point in study.points:
-            refuse_two_spellings(point, program)
-            refuse_overridden_settings(point, program)
+            refuse_lost_options(point, program)
+        refuse_overridden_settings(study.points, program)
     except InputError as error:
         raise InputError(f"{study_file}: {error}") from error

@@ -177,6 +177,7 @@ def goodput(runs: list[Run]) -> go.Figure | None:
 
 
 def ranks(runs: list[Run]) -> go.Figure | None:
+    """Without the runs whose exposed communication is unknown, of which a note tells."""
     runs = first_seeds(
         run
         for run in runs

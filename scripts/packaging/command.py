@@ -8,6 +8,6 @@ try:
     sys.exit(main(*sys.argv[1:]))
 except ImportError as missing:
     sys.exit(
-        f"error: {sys.executable} lacks {missing.name}. Sweeps and reports need Python 3.11 with Plotly, and "
-        "a cluster needs Dask distributed: install it, or name another interpreter in FLITWISE_PYTHON"
+        f"error: {sys.executable} lacks {missing.name}. Sweeps and reports need Python 3.11 with Plotly, "
+        "and a cluster needs Dask distributed: install it, or name another interpreter in FLITWISE_PYTHON"
     )

@@ -9,13 +9,14 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import distributed
 import psutil
 import pytest
 
 from driver import BINARY, HANG_S, ROOT
-from sweeps import QUICK, SLOW, finished, listening, sweep, wait_until
+from sweeps import QUICK, SLOW, finished, listening, rows_of, sweep, wait_until
 
-(RECIPE,) = re.findall(r"^```bash\n(.*?)^```", (ROOT / "docs/sweeps.md").read_text(), re.MULTILINE | re.DOTALL)
+(RECIPE,) = re.findall(r"(?ms)^```bash\n(.*?)^```", (ROOT / "docs/sweeps.md").read_text())
 STAND_INS = {
     "hostname": "echo 127.0.0.1",
     "python3": f'exec "{sys.executable}" "$@"',
@@ -82,7 +83,8 @@ def test_the_cluster_is_private_and_gives_the_local_rows_though_a_worker_is_kill
     # A worker keeps a connection to the scheduler once it has started.
     workers = nodes(process, "worker")
     wait_until(
-        lambda: all(any(link.raddr[1:] == (port,) for link in each.connections()) for each in workers), process
+        lambda: all(any(link.raddr[1:] == (port,) for link in each.connections()) for each in workers),
+        process,
     )
     addresses = [
         address for node in nodes(process, "scheduler") + workers for address in listening(node.pid)
@@ -94,7 +96,7 @@ def test_the_cluster_is_private_and_gives_the_local_rows_though_a_worker_is_kill
         check=True,
     )
     for _, each in addresses:
-        assert [greets(each, credentials) for credentials in (private, None, tmp_path)] == [True, False, False]
+        assert [greets(each, keys) for keys in (private, None, tmp_path)] == [True, False, False]
     refused = sweep(tmp_path, QUICK, f"--scheduler tls://127.0.0.1:{port}", out="stranger", status=2)
     assert "cannot reach" in refused.stderr and not finished(tmp_path / "stranger")
 
@@ -107,3 +109,10 @@ def test_the_cluster_is_private_and_gives_the_local_rows_though_a_worker_is_kill
 
     sweep(tmp_path, SLOW, out="local")
     assert (folder / "cables/results.csv").read_text() == (tmp_path / "local/results.csv").read_text()
+
+
+def test_a_scheduler_without_tls_still_works_and_gets_a_warning(tmp_path):
+    loopback = dict(host="127.0.0.1", dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0")
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **loopback) as cluster:
+        assert "has no TLS" in sweep(tmp_path, QUICK, "--scheduler", cluster.scheduler_address).stderr
+    assert [row["status"] for row in rows_of(tmp_path / "out")] == ["ok"] * 12

@@ -1,6 +1,7 @@
 """flitwise report, as a browser shows it."""
 
 import json
+import resource
 import shutil
 
 import pytest
@@ -8,7 +9,8 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 from driver import ROOT, flitwise
-from sweeps import package, sweep
+from sweeps import package, rows_of, sweep
+from workloads import ALL_REDUCE, COLLECTIVE, COMPUTE, node, write_chakra
 
 HOSTILE = "<img src=x onerror=window.ran=1><b>bold</b> & co.toml"
 
@@ -77,7 +79,7 @@ def test_every_figure_is_drawn_offline_with_units_and_text_stays_text(tmp_path, 
         ("[]", "is not what --json"),
         (json.dumps({"format": "flitwise-result", "version": 2}), "has version 2"),
         (json.dumps({"format": "flitwise-result", "version": 1}), "is damaged"),
-        ("[" + "[]," * 6_000_000 + "[]]", "limit of 16 MiB"),
+        ("[" + "[]," * 6_000_000 + "[]]", "limit of 4194304 values"),
     ],
     ids=lambda text: text[-20:],
 )
@@ -86,6 +88,32 @@ def test_what_is_no_result_is_refused(content, named, tmp_path):
     assert named in flitwise("report r.json --out r.html", status=2, cwd=tmp_path).stderr
     assert "overwrite" in flitwise("report r.json --out r.json", status=2, cwd=tmp_path).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["r.json"]
+
+
+def test_a_file_without_end_is_refused_in_little_memory(tmp_path):
+    def little_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (500_000_000, 500_000_000))
+
+    for command, limit in [("report", "128 MiB"), ("sweep", "1 MiB")]:
+        done = flitwise(command, "/dev/zero --out", tmp_path / "out", status=2, preexec_fn=little_memory)
+        assert f"limit of {limit}" in done.stderr
+
+
+def test_unknown_exposed_communication_is_noted_and_not_drawn(tmp_path):
+    for name, waits in [("tied", [2]), ("loose", [])]:
+        nodes = [
+            node(1, COMPUTE, us=1, is_cpu_op=True),
+            node(2, COMPUTE, [1], us=100, stream=7),
+            node(3, COLLECTIVE, [1, *waits], comm_type=ALL_REDUCE, comm_size=4096, stream=20),
+        ]
+        write_chakra(tmp_path / name, [nodes] * 2)
+    sweep(tmp_path, 'command = "run"\nsystem = "crossbar"\ntrace = ["tied", "loose"]')
+    note = "exposed communication is unknown"
+    assert [note in row["notes"] for row in rows_of(tmp_path / "out")] == [False, True]
+    assert note in (tmp_path / "out/report.html").read_text()
+    runs = package.read_runs(tmp_path / "out")
+    assert [bar.y for bar in package.figures(runs)["ranks"].data] == [("trace=tied",)] * 2
+    assert "ranks" not in package.figures(runs[1:])
 
 
 def test_only_runs_of_the_same_inputs_and_program_are_seeds(tmp_path):

@@ -134,18 +134,21 @@ def test_cases_tables_of_rows_and_verify_seeds(tmp_path):
         (QUICK + "[settings]\nlink.cable_m = 5", "link.cable_m is given twice"),
         (QUICK + 'set = ["link.cable_m = 5"]', "link.cable_m is given twice"),
         (QUICK + '"link.cable_m=5" = [1]', "is not the name of an option"),
-        (QUICK + "tier1.link.cable_m = [5]", "link.cable_m has no effect on crossbar"),
-        (QUICK + TWO_CASES.format("", 'set = "tier1.link.cable_m=5"'), "link.cable_m has no effect"),
+        (QUICK + "tier1.link.cable_m = [5]", "on crossbar, link.cable_m: has no effect"),
+        (COLLECTIVE + "[vary]\nn = [5, 20]", "n is varied, but changes no result"),
+        (QUICK + 'chip_order = ["forward", "reverse"]', "chip-order is varied, but changes no result"),
+        (COLLECTIVE + '[options]\nJ = "r.json"', "cannot give --J"),
+        (QUICK + TWO_CASES.format("", 'set = "tier1.link.cable_m=5"'), "link.cable_m: has no effect"),
         (LATENCY + TWO_CASES.format('"phy.ber" = 0\nphy.ber = 1e-9', ""), "phy.ber is given twice in a case"),
         (LATENCY + TWO_CASES.format("dst = { from = 1, to = 3 }", ""), "a range belongs under"),
         (QUICK + TWO_CASES.format('duration = "1us"', 'duration = "3us"'), "every case gives its own"),
         (LATENCY + '[options]\nfault = "x"\n' + TWO_CASES.format('fault = "y"', ""), "by the case 'a'"),
-        (COLLECTIVE + '[options]\ne = "4K"\n[vary]\nmax_bytes = ["1K", "2K"]', "e and max-bytes are one option"),
+        (COLLECTIVE + '[options]\ne = "4K"\n[vary]\nmax_bytes = ["1K", "2K"]', "e and max-bytes are one"),
         (COLLECTIVE + "[options]\ng = 2\n" + TWO_CASES.format("gpus = 4", ""), "g and gpus are one option"),
         (QUICK + "#" * 2**20, "limit of 1 MiB"),
         (QUICK + "a." * 100_000 + "a = 1", "limit of 32 parts"),
         (QUICK + '"a" . ' * 100_000 + "a = 1", "limit of 32 parts"),
-        (QUICK + "".join(f"k{n} = {{ from = 1, to = 99999 }}\n" for n in range(9999)), "limit of 100000 points"),
+        (QUICK + "".join(f"k{n} = {{ from = 1, to = 99999 }}\n" for n in range(9999)), "100000 points"),
         (QUICK + f"src = {{ from = 1, to = {'9' * 400} }}", "study.toml: "),
         (QUICK + f"src = [{'9' * 5000}]", "study.toml: "),
     ],
@@ -162,14 +165,28 @@ def test_a_general_setting_may_be_varied_while_a_tier_is_left_to_it(tmp_path):
     study += "tier1.link.cable_m = 1\n{}[vary]\nlink.cable_m = [1, 30]"
     short, long = in_process(tmp_path, study.format(""))
     assert short.result["time_ns"] < long.result["time_ns"]
-    with pytest.raises(package.InputError, match="by tier1.link.cable_m and tier2.link.cable_m"):
+    with pytest.raises(package.InputError, match="link.cable_m: has no effect"):
         in_process(tmp_path, study.format("tier2.link.cable_m = 1\n"))
+
+
+def test_a_varied_setting_outranks_the_tiers_of_a_system_file(tmp_path):
+    (tmp_path / "s.toml").write_text('base = "crossbar"\nlink.ns_per_m = 5\ntier1.link.cable_m = 5')
+    runs = in_process(tmp_path, LATENCY.replace("crossbar", "s.toml") + "[vary]\nlink.cable_m = [1, 31]")
+    short, long = (run.result["latency_ns"]["mean"] for run in runs)
+    assert long - short == pytest.approx(4 * 30 * 5, abs=2)
+
+
+def test_options_may_have_the_names_of_nccl_tests(tmp_path):
+    study = COLLECTIVE + '[options]\nngpus = ["0-1", "2-3"]\ne = "1K"\nc = true\nn = 20'
+    (run,) = in_process(tmp_path, study)
+    assert [(row["size_bytes"], row["wrong"]) for row in run.result["rows"]] == [(1024, 0)] * 2
 
 
 def test_a_list_of_backgrounds_runs_them_all(tmp_path):
     study = LATENCY + '[options]\ntopology.gpus = 4\nbackground = ["incast:0.2", "uniform:0.1"]'
     (run,) = in_process(tmp_path, study)
-    alone = simulate("latency crossbar --background incast:0.2 --background uniform:0.1", {"topology.gpus": 4})
+    both = "--background incast:0.2 --background uniform:0.1"
+    alone = simulate("latency crossbar", both, {"topology.gpus": 4})
     assert run.result["link"] == alone["link"]
 
 
@@ -180,7 +197,8 @@ def test_notes_reach_the_table_the_report_and_stderr_also_from_finished_points(t
         stderr = sweep(tmp_path, study + "[vary]\nlink.cable_m = [1, 100]").stderr
         assert progress in stderr
         notes = [row["notes"] for row in rows_of(tmp_path / "out")]
-        assert [("colour" in each, "past its reach" in each) for each in notes] == [(True, False), (True, True)]
+        assert ["colour" in each for each in notes] == [True, True]
+        assert ["past its reach" in each for each in notes] == [False, True]
         for text in (stderr, (tmp_path / "out/report.html").read_text()):
             assert text.count("is not part of the format") == text.count("past its reach") == 1
         assert "link.reach_m (link.cable_m=100)" in stderr
@@ -192,7 +210,11 @@ def test_notes_reach_the_table_the_report_and_stderr_also_from_finished_points(t
     [
         ("s.toml", 'command = "run"\nsystem = "crossbar"\ntrace = "out/results.csv"', "results.csv"),
         ("s.toml", 'command = "run"\nsystem = "crossbar"\ntrace = ["a.csv", "link.csv"]', "results.csv"),
-        ("s.toml", 'command = "moe"\nsystem = "crossbar"\noptions.expert_load = "out/sweep.json"', "sweep.json"),
+        (
+            "s.toml",
+            'command = "moe"\nsystem = "crossbar"\noptions.expert_load = "out/sweep.json"',
+            "sweep.json",
+        ),
         ("s.toml", 'command = "latency"\nsystem = "top.toml"', "report.html"),
         ("out/sweep.json", LATENCY, "sweep.json"),
     ],
@@ -257,7 +279,7 @@ def test_a_local_sweep_has_no_socket_and_when_told_to_end_does_not_wait_for_its_
         stderr=subprocess.DEVNULL,
     )
     wait_until(
-        lambda: any("--json=-" in child.cmdline() for child in psutil.Process(process.pid).children()), process
+        lambda: any("--json=-" in each.cmdline() for each in psutil.Process(process.pid).children()), process
     )
     family = [process.pid, *(child.pid for child in psutil.Process(process.pid).children())]
     opened = [os.path.realpath(path) for pid in family for path in Path(f"/proc/{pid}/fd").iterdir()]
