@@ -60,7 +60,7 @@ void RtlInstances::add(Option& option, Fabric& fabric, std::uint64_t seed) {
         block.place(placements_.emplace_back(request, fabric, chip, target.port));
     } catch (const InputError& error) {
       if (choice.blocks.size() == 1) throw;
-      fmt::print(stderr, "note: --rtl {} leaves out {}: {}\n", text, block.name, error.what());
+      notes_.push_back(fmt::format("--rtl {} leaves out {}: {}", text, block.name, error.what()));
     }
   }
   if (std::ranges::any_of(option.requests, &Placement::Request::found)) return;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "testbench/cli/arguments.h"
 #include "testbench/cosim/benches/placement.h"
@@ -13,6 +14,9 @@ namespace flitwise {
 class RtlInstances {
  public:
   RtlInstances(const Arguments& arguments, Fabric& fabric, std::uint64_t seed);
+
+  // The blocks that `all` has left out.
+  const std::vector<std::string>& notes() const { return notes_; }
 
   // Counts what was compared, and saves the waveform of a mismatch. An option whose instances all stayed idle
   // has checked nothing, and fails.
@@ -30,6 +34,7 @@ class RtlInstances {
   RtlPlaces places_;
   std::deque<Option> options_;
   std::deque<Placement> placements_;
+  std::vector<std::string> notes_;
 };
 
 // Writes the waveform that leads up to a mismatch into the current folder, and returns the file's name.

@@ -99,7 +99,6 @@ void Simulation::add_input(std::string path, std::string sha256) {
 
 Fabric& Simulation::build(Cargo cargo) {
   // Never deleted: SystemC takes quadratic time to unregister a large fabric's objects.
-
   fabric_ = new Fabric("fabric", config(), seed_, read_faults(*arguments_, config()),
                        read_scheduling(*arguments_), std::move(cargo), std::exchange(system_.plan, {}));
   return *fabric_;
@@ -108,6 +107,7 @@ Fabric& Simulation::build(Cargo cargo) {
 Result Simulation::run(Job& job) {
   const auto backgrounds = make_backgrounds(*arguments_, config(), *fabric_, seed_);
   const RtlInstances rtl(*arguments_, *fabric_, seed_);
+  add_notes(rtl.notes());
   recordings_.emplace(*arguments_, *fabric_, job);
   Progress progress;
   const auto go_on = [&](Time now) {

@@ -25,11 +25,13 @@ std::string hint_at_key(std::string_view unknown) {
     return slips_of(last_part(unknown), {last_part(name)}).empty();
   });
   if (!guesses.empty()) return hint_at(guesses);
-  const std::string stem = lowered(last_part(unknown)) + "_";
+  const std::string stem = lowered(last_part(unknown));
+  std::vector<std::string_view> longer;
   for (const std::string& name : names) {
-    if ((std::string(last_part(name)) + "_").starts_with(stem)) guesses.emplace_back(name);
+    if (last_part(name) == stem) guesses.emplace_back(name);
+    if (last_part(name).starts_with(stem + "_")) longer.emplace_back(name);
   }
-  return hint_at(guesses);
+  return hint_at(guesses.empty() ? longer : guesses);
 }
 
 SettingKey find_key(std::string_view name, const std::string& where) {

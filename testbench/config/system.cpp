@@ -48,16 +48,27 @@ Source locate(const std::string& name, const fs::path& folder, const std::string
                                in_quotes(name), hint.empty() ? "." : hint, fmt::join(presets, ", ")));
 }
 
+// A folder, a binary file or a long one is most likely a workload in the system's place.
+std::string read_system_text(const std::string& path, System& system) {
+  try {
+    if (std::error_code unreadable; fs::is_directory(path, unreadable))
+      throw InputError(path + ": is a folder");
+    LineReader reader(path);
+    std::string text = reader.rest(kLargestFile);
+    system.files.emplace_back(path, reader.finish_hash());
+    return text;
+  } catch (const InputError& error) {
+    throw InputError(error.what() + system_formats_hint(path));
+  }
+}
+
 SystemFile read_source(const Source& source, System& system) {
   if (source.is_preset) {
     const EmbeddedFiles& files =
         embedded_bases().contains(source.name) ? embedded_bases() : embedded_presets();
     return parse_system_file(files.at(source.name), "preset " + source.name);
   }
-  LineReader reader(source.name);
-  const std::string text = reader.rest(kLargestFile);
-  system.files.emplace_back(source.name, reader.finish_hash());
-  return parse_system_file(text, source.name);
+  return parse_system_file(read_system_text(source.name, system), source.name);
 }
 
 // Returns the layers from the deepest base up to `source`, and fills in what the files say of themselves.

@@ -1,5 +1,7 @@
 """Commands and options do what their help says."""
 
+import re
+
 import pytest
 
 from driver import PRESETS, flitwise, outcome, simulate
@@ -50,3 +52,42 @@ def test_format_and_start_unit_say_how_to_read_a_matrix(unit, start_ns):
     matrix = "Nodes 2\nConnections 1\n0->1 id 1 start 5000 size 64\n"
     result = simulate("run crossbar - --format htsim --start-unit", unit, input=matrix)
     assert result["time_ns"] - result["latency_ns"]["max"] == start_ns
+
+
+def test_an_option_may_be_repeated_with_the_same_value():
+    assert simulate("latency crossbar --bytes 64 --bytes 64")["payload_bytes"] == 64
+
+
+def test_every_background_runs_and_is_recorded():
+    def run(*backgrounds):
+        return simulate("traffic crossbar --pattern pair --load 0.01 --warmup 1us --duration 10us",
+                        {"topology.gpus": 8}, *(f"--background {each}" for each in backgrounds))
+    both, one = run("shift:0.2", "uniform:0.3"), run("uniform:0.5")
+    assert both["switch"]["flit_hops"] == pytest.approx(one["switch"]["flit_hops"], rel=0.05)
+    assert both["config"]["options"]["background"] == ["shift:0.2", "uniform:0.3"]
+    assert one["config"]["options"]["background"] == "uniform:0.5"
+
+
+def test_traffic_warms_up_by_itself_unless_told_otherwise():
+    assert re.search(r"--warmup TIME\W+auto", flitwise("traffic --help").stdout)
+    line = "traffic crossbar --pattern pair --duration 1us --set link.cable_m=1000"
+    usual = simulate(line)
+    assert outcome(usual) == outcome(simulate(line, "--warmup auto"))
+    assert usual["throughput"]["warmup_ns"] > 4 * 1000 * 5
+    assert simulate(line, "--warmup 3us")["throughput"]["warmup_ns"] == 3000
+
+
+def test_a_general_key_sets_the_tiers_that_have_none_of_their_own():
+    described = simulate("describe fat-tree-1024", {"link.cable_m": 7, "tier2.link.cable_m": 9})["settings"]
+    values = {each["key"]: each["value"] for each in described}
+    assert [values.get(f"tier{tier}.link.cable_m", values["link.cable_m"]) for tier in (1, 2)] == [7, 9]
+
+
+def test_a_longer_cable_shows_only_at_its_place_in_the_path(tmp_path):
+    system = tmp_path / "asymmetric.toml"
+    system.write_text('base = "crossbar"\n[topology]\nkind = "custom"\ngpus = 2\n'
+                      'links = ["gpu0 switch0", "gpu1 switch0 tier2"]\n[link]\ncable_m = 1\nns_per_m = 5\n')
+    path = simulate("latency", system, {"tier2.link.cable_m": 30})["path"]
+    assert {(each["leg"], each["place"]): each["ns"] for each in path if each["stage"] == "propagation"} == {
+        ("request", "cable1"): 5, ("request", "cable2"): 150,
+        ("response", "cable1"): 150, ("response", "cable2"): 5}

@@ -1,5 +1,7 @@
 """Bad input is refused with status 2 and a message that names it."""
 
+import re
+
 import pytest
 
 from driver import flitwise
@@ -35,6 +37,17 @@ from driver import flitwise
     ("latency crossbar --rtl link_peer", "only in flitwise verify"),
     ("latency crossbar --rtl allocator --set topology.gpus=7", "72"),
     ("latency crossbar --json absent/result.json", "absent/result.json"),
+    ("latency crossbar --seed 1 --seed 2", "--seed is given twice"),
+    ("latency crossbar --json a.json --json b.json", "--json is given twice"),
+    ("latency hgx-h100 --op reduce_load -g 2 -g 4", "--gpus is given twice"),
+    ("traffic crossbar --load 0.1 --load=0.2", "--load is given twice"),
+    ("moe crossbar -g 2 --gpus 4", "--gpus is given twice"),
+    ("collective crossbar all_reduce -b 8 --minbytes 16", "--min-bytes is given twice"),
+    ("verify --shape 4 --shape 8", "--shape is given twice"),
+    ("sweep study.toml --out a --out b", "--out is given twice"),
+    ("latency crossbar --set link.cable_m=7 --set tier1.link.cable_m=2", "link.cable_m: has no effect"),
+    ("describe fat-tree-1024 --set tier1.link.cable_m=2 --set tier2.link.cable_m=3 --set link.cable_m=7",
+     "link.cable_m: has no effect"),
     ("traffic crossbar --pattern zigzag", "uniform"),
     ("traffic crossbar --load 0", "--load"),
     ("traffic crossbar --duration 10", "--duration"),
@@ -62,3 +75,46 @@ def test_a_bad_key_in_a_file_is_refused_by_file_and_line(tmp_path):
     (tmp_path / "bad.toml").write_text("format = 1\n[link]\ncabel_m = 3\n")
     message = flitwise("latency bad.toml", status=2, cwd=tmp_path).stderr
     assert "bad.toml:3" in message and "cable_m" in message
+
+
+@pytest.mark.parametrize("command, hint", [
+    ("describe dgx-h100", "hgx-h100"),
+    ("describe hgx-h200", "hgx-h100"),
+    ("describe dgx-b200", "hgx-b200"),
+    ("describe hgx-a100", "dgx-a100"),
+    ("describe GB200_NVL72", "gb200-nvl72"),
+    ("describe gb300-nvl72", "gb200-nvl72"),
+    ("describe dgx-v100", None),
+    ("describe toaster", None),
+    ("latncy crossbar", "'latency'"),
+    ("simulate crossbar", None),
+    ("latency crossbar --sampels 2", "'--samples'"),
+    ("latency crossbar --colour", None),
+    ("latency crossbar --set tier2.link.cable=3", "tier2.link.cable_m"),
+    ("latency crossbar --set link.ber=1e-6", "phy.ber"),
+    ("latency crossbar --set link.colour=red", None),
+])
+def test_a_hint_names_what_was_meant_or_is_left_out(command, hint):
+    message = flitwise(command, status=2).stderr
+    assert re.findall(r"did you mean (.*)\?", message) == ([hint] if hint else [])
+
+
+def test_an_option_of_another_command_is_named_as_such():
+    assert "it belongs to traffic" in flitwise("latency crossbar --load 0.5", status=2).stderr
+
+
+@pytest.mark.parametrize("command, formats", [
+    ("describe", ["preset", "TOML", "chakra"]),
+    ("run crossbar", ["native", "chakra", "msccl", "goal", "htsim"]),
+])
+@pytest.mark.parametrize("content", [None, bytes(range(256)), b'{"traceEvents": []}\n', b"words\n" * 200_000],
+                         ids=["folder", "binary", "json", "long"])
+def test_a_file_of_another_format_is_refused_with_a_list_of_the_formats(tmp_path, command, formats, content):
+    path = tmp_path / "profile"
+    if content is None:
+        path.mkdir()
+    else:
+        path.write_bytes(content)
+    problem, _, listed = flitwise(command, path, status=2).stderr.partition("The formats")
+    assert str(path) in problem and "no header" not in problem
+    assert [name for name in formats if name not in listed] == []

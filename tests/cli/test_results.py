@@ -9,7 +9,7 @@ from driver import ROOT, flitwise, outcome, row, simulate, without
 FIELDS = {
     "ops": "issued completed failed",
     "latency_ns": "min mean p50 p95 p99 p999 max",
-    "throughput": "offered_load accepted_load gbyte_per_s_per_gpu saturated",
+    "throughput": "offered_load accepted_load gbyte_per_s_per_gpu saturated warmup_ns",
     "phy": "codewords codewords_uncorrectable",
     "link": "frames_sent frames_corrupted frames_replayed replay_timeouts credit_stall_ns",
     "switch": "flit_hops",
