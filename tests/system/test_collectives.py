@@ -113,7 +113,8 @@ def test_launch_time_adds_to_fabric_time():
 def test_a_short_ring_grows_by_a_flagged_store_a_step():
     """A step is four die crossings, the memory, and 9 ns from port to port."""
     slow = {"gpu.on_die_ns": 100, "gpu.memory_latency_ns": 300}
-    four, eight = (only_row(("all_gather", "ring", "ll"), 8 * ranks, f"-g {ranks}", slow) for ranks in (4, 8))
+    four, eight = (only_row(("all_gather", "ring", "ll"), 16 * ranks, f"-g {ranks}", slow)
+                   for ranks in (4, 8))
     assert (eight["time_us"] - four["time_us"]) / 4 == pytest.approx(0.709, abs=0.003)
 
 
@@ -237,7 +238,7 @@ def test_auto_takes_flags_for_short_vectors_and_none_for_long_ones():
     ("all_reduce -g 1", "at least 2"), ("all_reduce -g 73", "only 72"), ("all_reduce -g 0,1,1", "twice"),
     ("all_reduce -b 2M -e 1M", "more than"), ("all_reduce --root 1", "no effect"), ("alltoallv", "--sizes"),
     ("all_reduce -e 1G --check", "at most 4 GiB"), ("all_reduce -f 1", "outside"),
-    ("allreduce", "all_reduce")])
+    ("alreduce", "all_reduce")])
 def test_what_cannot_run_is_refused_with_its_cause(arguments, cause):
     assert cause in flitwise("collective crossbar", arguments, status=2).stderr
 

@@ -66,7 +66,7 @@ def test_a_published_load_gives_its_hottest_gpu():
 @pytest.mark.parametrize("arguments, cause", [
     ("--top-k 300", "--top-k"), ("--experts 4", "without one"), ("--zipf 2", "no effect"),
     ("--layer 1", "no effect"),
-    ("--tokens 0", "--tokens"), ("-g 4", "one group")])
+    ("--tokens 0", "--tokens"), ("-g 4", "--gpus is given twice")])
 def test_bad_options_are_refused(arguments, cause):
     assert cause in flitwise(MOE, arguments, status=2).stderr
 
