@@ -56,6 +56,12 @@ void look_at_warmup(Warmup& warmup, Fabric& fabric, Job& job, Backgrounds backgr
         "the fabric had not settled when the warm-up reached its limit, at {} ns; set a longer --warmup",
         to_ns(start)));
   }
+  const auto strikes_unseen = [&](const Fault& fault) { return fault.start > 0 && fault.start < start; };
+  if (std::ranges::any_of(fabric.faults(), strikes_unseen)) {
+    result.notes.push_back(fmt::format(
+        "a fault struck during the warm-up, which lasted {} ns; to measure its onset, let it strike later",
+        to_ns(start)));
+  }
 }
 
 // Returns the time at which the run ended.

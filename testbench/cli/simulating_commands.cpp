@@ -50,8 +50,9 @@ int run_traffic(const Arguments& arguments) {
   const TrafficSpec spec = read_traffic(arguments, simulation.config());
   TrafficJob job(spec, simulation.config(), simulation.build(), simulation.seed(), "traffic");
   const Result result = simulation.run(job);
-  const std::string title = fmt::format("{} traffic of {} B {} operations on {}", arguments.text("--pattern"),
-                                        spec.bytes, name_of(spec.op), simulation.system().name);
+  const std::string title = fmt::format("{} traffic of {} B {} operations on {}, after a warm-up of {} ns",
+                                        arguments.text("--pattern"), spec.bytes, name_of(spec.op),
+                                        simulation.system().name, result.throughput.warmup_ns.value_or(0));
   return simulation.finish(result,
                            fmt::format("{}\n\n{}\n{}", title, summary_text(result), stages_text(result)));
 }

@@ -125,16 +125,22 @@ bool TrafficJob::idle() const {
 }
 
 // Even a fabric that keeps up has more under way at one end of the window than at the other. That difference
-// is no sign of overload, and decides only where operations are few, unless the warm-up saw the same.
+// is no sign of overload. Where operations are so few that it could hide one, the time before the window
+// tells.
 bool TrafficJob::is_saturated(std::uint64_t generated, const Result& result, Time measured) const {
   constexpr double kAcceptedShare = 0.98;
   constexpr double kDeviations = 4;
+  constexpr double kGrossShare = 0.25;
+  const auto bytes = static_cast<double>(spec_.bytes);
   const auto offered = static_cast<double>(generated);
-  const double accepted = static_cast<double>(totals().window_bytes) / static_cast<double>(spec_.bytes);
+  const double accepted = static_cast<double>(totals().window_bytes) / bytes;
+  if (accepted >= kAcceptedShare * offered) return false;
   const double under_way =
-      result.latency_ns ? offered * std::min(1.0, result.latency_ns->mean / to_ns(measured)) : 0;
-  const double chance = std::min((kDeviations * std::sqrt(2 * under_way)) + 1, offered / 4);
-  return accepted < kAcceptedShare * offered && (offered - accepted > chance || fell_behind_);
+      offered * (result.latency_ns ? std::min(1.0, result.latency_ns->mean / to_ns(measured)) : 1);
+  if (fell_behind_ || offered - accepted > (kDeviations * std::sqrt(2 * under_way)) + 1) return true;
+  const auto issued = static_cast<double>(result.ops.issued);
+  const double backlog = issued - (static_cast<double>(totals().payload_bytes) / bytes);
+  return offered - accepted > kGrossShare * offered && backlog > (kGrossShare * issued) + 1;
 }
 
 void TrafficJob::conclude(Time now, Result& result) {
@@ -159,7 +165,7 @@ void TrafficJob::conclude(Time now, Result& result) {
   if (result.status != Status::kOk) return;
   if (!result.latency_ns) {
     result.notes.emplace_back("no operation completed in the measured window; raise --duration");
-  } else if (result.latency_ns->min > to_ns(window().start)) {
+  } else if (spec_.warmup && result.latency_ns->min > to_ns(window().start)) {
     result.notes.push_back(fmt::format(
         "the warm-up is shorter than the least latency, {:.0f} ns; raise --warmup", result.latency_ns->min));
   }

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from driver import outcome, simulate
+from driver import flitwise, outcome, simulate
 
 EIGHT = "crossbar --set topology.gpus=8"
 FAR = f"{EIGHT} --set link.cable_m=500 --set link.buffer_flits=65536"
 
 
 def throughput(*arguments):
-    return simulate("traffic", *arguments, "--warmup auto")["throughput"]
+    return simulate("traffic", *arguments)["throughput"]
 
 
 def test_a_light_load_on_a_slow_fabric_is_accepted():
@@ -27,6 +27,19 @@ def test_long_cables_are_filled_first(op):
     assert not found["saturated"]
 
 
+@pytest.mark.parametrize("delay", ["phy.serdes_ns", "link.medium_ns", "switch.pipeline_ns", "gpu.on_die_ns",
+                                   "gpu.memory_latency_ns"])
+def test_a_delay_of_any_kind_is_waited_out(delay):
+    found = throughput(EIGHT, "--load 0.1", {delay: 12_000, "link.buffer_flits": 65536})
+    assert found["warmup_ns"] > 12_000
+    assert found["accepted_load"] == pytest.approx(0.1, rel=0.07)
+    assert not found["saturated"]
+
+
+def test_the_summary_gives_the_warmup():
+    assert "after a warm-up of 3500 ns" in flitwise("traffic", EIGHT, "--warmup 3.5us --duration 1us").stdout
+
+
 @pytest.mark.parametrize("line", [EIGHT, f"{EIGHT} --load 1e-9", "hgx-h100 --load 0.1"])
 def test_a_quick_fabric_needs_the_least_warmup(line):
     assert throughput(line, "--duration 1us")["warmup_ns"] == 2000
@@ -37,7 +50,7 @@ def test_long_operations_are_given_time_to_queue():
 
 
 def test_operations_that_outlast_all_patience_are_noted():
-    result = simulate("traffic", EIGHT, "--pattern pair --bytes 1G --warmup auto")
+    result = simulate("traffic", EIGHT, "--pattern pair --bytes 1G")
     assert result["throughput"]["warmup_ns"] < 130_000
     assert any("had not settled" in note for note in result["notes"])
 
@@ -49,8 +62,28 @@ def test_an_overload_ends_promptly_at_the_rate_of_its_bottleneck(load):
     assert found["warmup_ns"] < 30_000
 
 
+def test_a_longer_warmup_is_advised_only_where_one_was_set():
+    def advised(*arguments):
+        return any("raise --warmup" in note for note in simulate("traffic", *arguments)["notes"])
+
+    assert advised(FAR, "--load 0.2 --warmup 2us")
+    assert not advised(EIGHT, "--pattern pair --src 1 --dst 0 --load 10 --background incast:1")
+
+
 def test_an_overload_of_long_operations_is_saturated():
     assert throughput("hgx-h100 --op put --bytes 64K --load 1")["saturated"]
+
+
+@pytest.mark.parametrize("load", [0.05, 0.3, 0.6, 2])
+def test_a_few_long_operations_are_saturated_only_beyond_line_rate(load):
+    line = f"{EIGHT} --pattern shift --op put --bytes 256K --load {load}"
+    assert {throughput(line, "--seed", seed)["saturated"] for seed in range(1, 11)} == {load > 1}
+
+
+@pytest.mark.parametrize("time, noted", [("0ns", False), ("1us", True), ("8us", False)])
+def test_a_fault_whose_onset_is_not_measured_is_noted(time, noted):
+    notes = simulate("traffic", EIGHT, f"--load 0.1 --fault ber=1e-9:gpu0.0@{time}")["notes"]
+    assert any("during the warm-up" in note for note in notes) == noted
 
 
 def test_a_fault_in_the_warmup_is_waited_out():
@@ -64,7 +97,7 @@ def test_a_fault_in_the_warmup_is_waited_out():
                                   f"traffic {EIGHT} --pattern pair --background incast:0.5 --duration 2us",
                                   f"latency {FAR} --samples 3 --background uniform:0.2"])
 def test_a_run_equals_one_with_the_warmup_that_it_reports(line):
-    found = outcome(simulate(line, "--warmup auto"))
+    found = outcome(simulate(line))
     assert found["throughput"]["warmup_ns"] > 2000
     for other in (f"--warmup {found['throughput']['warmup_ns']}ns", "--warmup auto --threads 2",
                   "--warmup auto --window 1ns --chip-order shuffled"):
