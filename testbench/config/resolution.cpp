@@ -6,6 +6,7 @@
 
 #include "models/base/check.h"
 #include "testbench/config/bundles.h"
+#include "testbench/config/conditions.h"
 #include "testbench/config/conflicts.h"
 
 namespace flitwise {
@@ -19,6 +20,14 @@ const Assignment* find_in(const Layer& layer, const SettingKey& key) {
   return nullptr;
 }
 
+// A system that describes its reduction unit has asked for one, though it may leave out the table's size.
+Assignment entries_implied_by(const Assignment& given) {
+  Assignment entries = parse_assignment("switch.reduction_entries", "4096", given.where);
+  entries.origin = "assumed";
+  entries.note = fmt::format("{} asks for a reduction unit", given.key.name());
+  return entries;
+}
+
 }  // namespace
 
 Resolution::Resolution(std::span<const Layer> layers) : layers_(layers) {
@@ -27,6 +36,7 @@ Resolution::Resolution(std::span<const Layer> layers) : layers_(layers) {
       for (const BundleSet& set : all_bundle_sets()) {
         if (given.key.setting == &set.selector()) bundles_.emplace(&given, set.read(given));
       }
+      if (given.key.setting->condition == &kWithReduction) implied_ = {entries_implied_by(given)};
     }
   }
   // The topology and the unconditional settings go first, for the conditions to read.
@@ -58,7 +68,7 @@ Resolution::Winner Resolution::winner(const SettingKey& key) const {
       return {find_in(bundles_.at(selection), key), selection, 2 * index};
     }
   }
-  return {};
+  return {.assignment = find_in(implied_, key)};
 }
 
 SettingValue Resolution::value(const SettingKey& key) const {

@@ -40,6 +40,7 @@ class Resolution {
 
   std::span<const Layer> layers_;
   std::map<const Assignment*, Layer> bundles_;  // by the assignment that selects each
+  Layer implied_;                               // lies below all layers
   SystemConfig config_;
 };
 

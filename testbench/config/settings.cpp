@@ -223,7 +223,8 @@ const std::vector<Setting>& all_settings() {
     {"switch.alpha", &SwitchConfig::alpha, "", real(0.001, 1000),
      "Dynamic threshold: a queue draws on the pool up to this multiple of its free part", &kSharedBuffer},
     {"switch.reduction_entries", &SwitchConfig::reduction_entries, "", count(0, kMebi),
-     "Multicast stores and reducing loads that a switch has under way; 0 for a switch without them", &kReducingTopology},
+     "Multicast stores and reducing loads that a switch has under way; 0 for a switch without them. "
+     "A system that leaves it out, but gives switch.reduction_gbyte_per_s or collective.in_switch_launch_ns, has 4096", &kReducingTopology},
     {"switch.reduction_gbyte_per_s", &SwitchConfig::reduction_gbyte_per_s, "GB/s", byte_rate(),
      "Rate at which a switch's adders take in terms", &kWithReduction},
 

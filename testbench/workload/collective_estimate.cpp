@@ -5,12 +5,15 @@
 #include <memory>
 #include <queue>
 #include <tuple>
+#include <unordered_map>
+#include <utility>
 
 namespace flitwise {
 namespace {
 
 // Takes the lanes of all ranks through their steps by the rules of KernelRunner: slices, flags, credits,
-// fences and the window. The network tells at once when an access will end, so a piece costs two events.
+// fences and the window. The network tells at once when an access will end, so no access has an event of its
+// own.
 class KernelDryRun {
  public:
   // Runs the first `most_passes` passes.
@@ -33,11 +36,13 @@ class KernelDryRun {
       const Event event = events_.top();
       events_.pop();
       end_ = std::max(end_, now_ = event.time);
-      if (event.writes) {
-        write(*event.lane);
-      } else {
+      if (event.action == Action::kAdvance) {
         event.lane->is_scheduled = false;
         advance(*event.lane);
+      } else if (event.action == Action::kWrite) {
+        write(*event.lane);
+      } else {
+        send_flags(*event.lane, *event.chunk, event.action == Action::kFlagAndAnnounce);
       }
     }
     return end_;
@@ -91,11 +96,13 @@ class KernelDryRun {
     double landed = 0;
     double retired = 0;
   };
+  enum class Action : std::uint8_t { kAdvance, kWrite, kFlag, kFlagAndAnnounce };
   struct Event {
     double time;
     std::uint64_t order;
     Cursor* lane;
-    bool writes;
+    Action action;
+    std::shared_ptr<const Chunk> chunk{};  // of flags
     bool operator>(const Event& other) const {
       return std::tie(time, order) > std::tie(other.time, other.order);
     }
@@ -103,7 +110,7 @@ class KernelDryRun {
 
   void wake(Cursor* lane, double time) {
     if (lane != nullptr && !std::exchange(lane->is_scheduled, true))
-      events_.push({std::max(time, now_), order_++, lane, false});
+      events_.push({std::max(time, now_), order_++, lane, Action::kAdvance});
   }
 
   void land(Arrivals& arrivals, double time) {
@@ -216,7 +223,7 @@ class KernelDryRun {
       ready =
           std::max(ready, network_->access(OpKind::kReduceLoad, lane.gpu, lane.gpu, bytes, now_).answered);
     lane.writes_at = std::max(lane.writes_at, ready);
-    events_.push({lane.writes_at, order_++, &lane, true});
+    events_.push({lane.writes_at, order_++, &lane, Action::kWrite});
 
     lane.moved += bytes;
     lane.window_used += cost;
@@ -241,21 +248,28 @@ class KernelDryRun {
       lane.retired = std::max(lane.retired, network_->local_access(lane.gpu, batch.bytes, now_));
     batch.retired = lane.retired;
     end_ = std::max(end_, lane.retired);
-    if (batch.ends_slice) send_flags(lane, batch);
+    if (batch.ends_slice) end_slice(lane, batch);
     batch.chunk.reset();
     if (window_is_full(lane)) wake(&lane, now_);
   }
 
-  void send_flags(Cursor& lane, const Batch& batch) {
+  // Flags are sent in an event of their own, since they wait for what the links hold at that time.
+  void end_slice(Cursor& lane, const Batch& batch) {
     const Chunk& chunk = *batch.chunk;
-    const Step& step = chunk.step;
-    const bool announces = batch.ends_step && !step.announces_to.empty();
+    if (sizes_.has_flags()) {
+      for (Connection* to : chunk.to) land(to->data, lane.landed);
+    }
+    const bool announces = batch.ends_step && !chunk.step.announces_to.empty();
     const bool fences = (announces || !chunk.to.empty()) && std::exchange(lane.needs_fence, false);
-    const double flagged = lane.retired + (fences ? config_->fence_ns : 0);
-    end_ = std::max(end_, flagged);
-    const auto at = [&](GpuId peer) { return flagged + network_->flag_ns(lane.gpu, peer, now_); };
-    for (std::size_t i = 0; i < chunk.to.size(); ++i)
-      land(chunk.to[i]->data, sizes_.has_flags() ? lane.landed : at(step.to[i]));
+    events_.push({lane.retired + (fences ? config_->fence_ns : 0), order_++, &lane,
+                  announces ? Action::kFlagAndAnnounce : Action::kFlag, batch.chunk});
+  }
+
+  void send_flags(const Cursor& lane, const Chunk& chunk, bool announces) {
+    const Step& step = chunk.step;
+    const auto at = [&](GpuId peer) { return now_ + network_->flag_ns(lane.gpu, peer, now_); };
+    for (std::size_t i = 0; !sizes_.has_flags() && i < chunk.to.size(); ++i)
+      land(chunk.to[i]->data, at(step.to[i]));
     for (std::size_t i = 0; i < chunk.from.size(); ++i) land(chunk.from[i]->credits, at(step.from[i]));
     if (!announces) return;
     for (const GpuId peer : step.announces_to) land(barriers_[{peer, step.announced, chunk.pass}], at(peer));

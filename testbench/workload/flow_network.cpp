@@ -165,7 +165,8 @@ FlowNetwork::Timing FlowNetwork::access(OpKind kind, GpuId src, GpuId dst, std::
   const double rate =
       is_read(kind) ? gpu.compute_gbyte_per_s : std::min(gpu.compute_gbyte_per_s, gpu.write_gbyte_per_s);
 
-  double done = std::max(units_[src].serve(now, size / rate), tables_[src].serve(now, packets * round_trip_ns / tags));
+  double done =
+      std::max(units_[src].serve(now, size / rate), tables_[src].serve(now, packets * round_trip_ns / tags));
   done = std::max(done, carry(outward, times_of(config_->packet.request_bytes(kind, payload), packets), now));
   // Responses have a virtual channel of their own, so those without data do not wait for requests.
   const double returned = carry(back, times_of(config_->packet.response_bytes(kind, payload), packets), now);
@@ -187,9 +188,13 @@ double FlowNetwork::flag_ns(GpuId src, GpuId dst, double now) {
   if (src == dst) return 0;
   const Path& route = path(src, dst);
   double queued_ns = 0;
-  for (const auto& [link, share] : route.shares)
-    queued_ns += share * std::clamp(wires_[link].free_at - now, 0.0, buffer_ns_.at(links_[link].to.tier));
-  return queued_ns + (route.idle_ns * (config_->spread == Spread::kCellSpray ? 3 : 1));
+  double longest_ns = 0;  // an access is in the backlog of every link of its path, but is waited for once
+  for (const auto& [link, share] : route.shares) {
+    const double backlog_ns = std::max(0.0, wires_[link].free_at - now);
+    queued_ns += share * std::min(backlog_ns, buffer_ns_.at(links_[link].to.tier));
+    longest_ns = std::max(longest_ns, backlog_ns);
+  }
+  return std::min(queued_ns, longest_ns) + (route.idle_ns * (config_->spread == Spread::kCellSpray ? 3 : 1));
 }
 
 double FlowNetwork::busiest_ns() const {

@@ -74,8 +74,8 @@ class FlowNetwork {
   std::unordered_map<GpuId, std::pair<Path, Path>> fans_;  // to the group, and back
   std::size_t kept_shares_ = 0;
   std::vector<Server> wires_;     // by link
-  std::vector<Server> units_;  // by chip: a GPU's engine, or a switch's adders
-  std::vector<Server> tables_;  // by chip: a GPU's tags, or a switch's reduction entries
+  std::vector<Server> units_;     // by chip: a GPU's engine, or a switch's adders
+  std::vector<Server> tables_;    // by chip: a GPU's tags, or a switch's reduction entries
   std::vector<Server> memories_;  // by GPU
 };
 

@@ -59,3 +59,9 @@ def test_auto_is_near_the_best_method_on_any_topology(fabric, seed):
 def test_auto_sees_that_a_tree_crowds_the_nics_of_two_nodes():
     command = "scale-out-400g all_reduce -g 16 -b 16M -e 16M"
     assert time_us(command) <= time_us(command, "--algorithm ring")
+
+
+@pytest.mark.parametrize("name, size", [("sendrecv", 5878), ("alltoall", 4601)])
+def test_without_software_costs_a_short_message_goes_without_the_flags_that_double_its_bytes(name, size):
+    command = f"crossbar {name} -g 6 -b {size} -e {size}"
+    assert time_us(command) == time_us(command, "--protocol simple") < time_us(command, "--protocol ll")

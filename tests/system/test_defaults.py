@@ -13,9 +13,8 @@ protocol = "ualink"
 TEXTBOOK = {"crossbar", "fat-tree-1024"}
 # Their GPU's software was measured.
 MEASURED = {"dgx-a100", "hgx-h100", "hgx-h100-4", "scale-out-400g", "hgx-b200", "gb200-nvl4", "gb200-nvl72"}
-# Channels that suit the links of a mesh, and the rate that NCCL states for Volta.
-OWN = {"mi300x": {"channels"}, "mi355x": {"channels"}, "gaudi3": {"channels"},
-       "dgx-1": {"channels", "channel_gbyte_per_s"}, "dgx-2": {"channels", "channel_gbyte_per_s"}}
+# Their number of channels is a multiple of their number of links.
+OWN_CHANNELS = {"mi300x", "mi355x", "gaudi3", "dgx-1", "dgx-2"}
 
 
 @pytest.fixture
@@ -50,7 +49,7 @@ def test_only_a_measurement_replaces_a_shared_cost(system, shared):
     if system in MEASURED:
         assert all(row["origin"] == "fitted" for key, row in own.items() if key.endswith(("_ns", "_per_s")))
     else:
-        assert set(own) == OWN.get(system, set())
+        assert set(own) == ({"channels"} if system in OWN_CHANNELS else set())
 
 
 @pytest.mark.parametrize("system", sorted(TEXTBOOK))
@@ -71,3 +70,12 @@ def test_a_switch_reduces_only_if_the_file_asks_for_it(scratch):
     assert simulate(*command)["rows"][0]["algorithm"] == "ring"
     assert "switch.reduction_entries" in flitwise(*command, "--algorithm in_switch", status=2).stderr
     assert simulate(*command, {"switch.reduction_entries": 4096})["rows"][0]["algorithm"] == "in_switch"
+
+
+@pytest.mark.parametrize("key", ["switch.reduction_gbyte_per_s", "collective.in_switch_launch_ns"])
+def test_a_file_that_describes_the_reduction_unit_has_one(scratch, key):
+    section, name = key.split(".")
+    scratch.write_text(f"{SCRATCH}[{section}]\n{name} = 500\n")
+    result = simulate("collective", scratch, "all_reduce -b 4K -e 4K --algorithm in_switch --check")
+    assert [(row["algorithm"], row["wrong"]) for row in result["rows"]] == [("in_switch", 0)]
+    assert "would have no effect" in flitwise("describe ualink-72", {key: 500}, status=2).stderr
