@@ -10,15 +10,20 @@ from pathlib import Path, PurePosixPath
 
 # A folder of models/ may include itself and the folders of earlier rows, but not its neighbours in a row.
 LAYERS = (
+    ("include",),
     ("base",),
     ("protocol",),
     ("blocks",),
-    ("ports",),
+    ("kernel",),
+    ("interfaces",),
+    ("routing",),
     ("phy", "link", "transaction"),
+    ("chip",),
     ("switch", "gpu"),
-    ("fabric",),
+    ("fabric", "components"),
 )
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}
+WITH_SYSTEMC = ("include", "kernel", "fabric", "components")
 TREES = ("models", "testbench", "tests")  # likewise: each may include those before it
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
@@ -49,7 +54,7 @@ def include_faults(file: PurePosixPath, header: str, quoted: bool) -> Iterator[s
     folder = model_folder(file)
     if quoted or header.split("/")[0] in TREES:
         yield from project_include_faults(file, PurePosixPath(header))
-    if SYSTEMC.match(header) and folder in RANK and RANK[folder] < RANK["ports"]:
+    if SYSTEMC.match(header) and folder in RANK and folder not in WITH_SYSTEMC:
         yield f"models/{folder} may not use SystemC"
     if VERILATOR.match(header) and not file.is_relative_to("testbench/cosim"):
         yield "only testbench/cosim may use Verilator"

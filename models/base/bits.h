@@ -49,12 +49,23 @@ void for_each_bit(ConstBits mask, Visit visit) {
   for (std::size_t w = 0; w < mask.size(); ++w) for_each_bit(mask[w], w, visit);
 }
 
+// Masks of one width, side by side, that somebody else owns.
+struct BitRows {
+  ConstBits operator[](std::size_t row) const { return {words + (row * stride), stride}; }
+
+  const Word* words = nullptr;
+  std::size_t stride = 0;
+};
+
 class BitMatrix {
  public:
   BitMatrix(std::size_t rows, std::size_t columns) : stride_(words_for(columns)), words_(rows * stride_) {}
 
   Bits operator[](std::size_t row) { return {&words_[row * stride_], stride_}; }
   ConstBits operator[](std::size_t row) const { return {&words_[row * stride_], stride_}; }
+
+  std::size_t height() const { return words_.size() / stride_; }
+  BitRows rows() const { return {words_.data(), stride_}; }
 
  private:
   std::size_t stride_;

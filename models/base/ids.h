@@ -1,20 +1,16 @@
 #pragma once
 
+#include <flitwise/types.h>
 #include <cstdint>
 #include <vector>
 
 namespace flitwise {
 
-using GpuId = std::uint16_t;
 using ChipId = std::uint32_t;  // GPUs first, then switches
-using Port = std::uint16_t;
-using Vc = std::uint8_t;  // virtual channel
 
 // The members of each multicast and reduction group.
 using GroupId = std::uint16_t;
 using Groups = std::vector<std::vector<GpuId>>;
-
-inline constexpr Port kNoPort = UINT16_MAX;
 
 inline constexpr int kMaxVcs = 16;
 inline constexpr int kMaxGpus = 16384;

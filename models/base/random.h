@@ -17,6 +17,9 @@ constexpr std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
+// The multiples of the golden ratio fall almost evenly between 0 and 1.
+inline constexpr std::uint64_t kGoldenStep = 0x9e3779b97f4a7c15;
+
 // Maps a uniform 64-bit value onto 0..count-1 by its high bits.
 constexpr std::uint64_t scale(std::uint64_t value, std::uint64_t count) {
   return static_cast<std::uint64_t>((static_cast<Wide>(value) * count) >> 64);
@@ -25,7 +28,8 @@ constexpr std::uint64_t scale(std::uint64_t value, std::uint64_t count) {
 // A stream with 8 bytes of state, named so that no other stream's use can change it.
 class Random {
  public:
-  Random(std::uint64_t seed, std::string_view name, std::uint64_t index = 0) : state_(mix(seed + kStep)) {
+  Random(std::uint64_t seed, std::string_view name, std::uint64_t index = 0)
+      : state_(mix(seed + kGoldenStep)) {
     for (const char letter : name) state_ = mix(state_ + static_cast<unsigned char>(letter));
     state_ = mix(state_ + index);
   }
@@ -34,7 +38,7 @@ class Random {
   static constexpr result_type min() { return 0; }
   static constexpr result_type max() { return ~result_type{0}; }
 
-  std::uint64_t operator()() { return mix(state_ += kStep); }
+  std::uint64_t operator()() { return mix(state_ += kGoldenStep); }
   std::uint64_t below(std::uint64_t count) { return scale((*this)(), count); }
   // In (0, 1].
   double uniform() { return static_cast<double>(((*this)() >> 11) + 1) * 0x1p-53; }
@@ -46,7 +50,6 @@ class Random {
   }
 
  private:
-  static constexpr std::uint64_t kStep = 0x9e3779b97f4a7c15;
   std::uint64_t state_;
 };
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <boost/container/deque.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace flitwise {
 
-// A table whose entries are taken and given back by index. It grows to its greatest use, a block at a time.
+// A table whose entries are taken and given back by index. It grows to its greatest use, and entries never
+// move.
 template <class T>
 class Slots {
  public:
@@ -15,27 +18,24 @@ class Slots {
     }
     const std::uint32_t index = free_.back();
     free_.pop_back();
-    (*this)[index] = item;
+    items_[index] = item;
     return index;
   }
   void give_back(std::uint32_t index) { free_.push_back(index); }
 
-  T& operator[](std::uint32_t index) { return blocks_[index / kBlock][index % kBlock]; }
-  const T& operator[](std::uint32_t index) const { return blocks_[index / kBlock][index % kBlock]; }
-  std::size_t in_use() const { return made_ - free_.size(); }
+  T& operator[](std::uint32_t index) { return items_[index]; }
+  const T& operator[](std::uint32_t index) const { return items_[index]; }
+  std::size_t in_use() const { return items_.size() - free_.size(); }
 
  private:
-  static constexpr std::uint32_t kBlock = 128;
-
   [[gnu::noinline]] std::uint32_t append(const T& item) {
-    if (made_ % kBlock == 0) blocks_.emplace_back().reserve(kBlock);
-    blocks_.back().push_back(item);
-    return made_++;
+    items_.push_back(item);
+    return static_cast<std::uint32_t>(items_.size() - 1);
   }
 
-  std::vector<std::vector<T>> blocks_;
+  boost::container::deque<T, void, boost::container::deque_options_t<boost::container::block_size<128>>>
+      items_;
   std::vector<std::uint32_t> free_;
-  std::uint32_t made_ = 0;
 };
 
 }  // namespace flitwise

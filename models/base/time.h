@@ -1,5 +1,6 @@
 #pragma once
 
+#include <flitwise/types.h>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -7,12 +8,9 @@
 
 namespace flitwise {
 
-using Time = std::int64_t;   // femtoseconds
 using Cycle = std::int64_t;  // the number of a clock edge or of a wire slot
 using Wide = __uint128_t;    // sums of times
 
-inline constexpr Time kNanosecond = 1'000'000;
-inline constexpr Time kMicrosecond = 1000 * kNanosecond;
 inline constexpr Time kSecond = 1'000'000 * kMicrosecond;
 // No run passes this, so a sum of two times cannot overflow.
 inline constexpr Time kLastTime = 3600 * kSecond;

@@ -6,7 +6,7 @@
 namespace flitwise {
 
 inline void IslipAllocator::grant(const Inputs& in, Outputs& out, Port output, bool first_iteration) const {
-  const ConstBits row = (*in.request)[output];
+  const ConstBits row = in.request[output];
   const unsigned input =
       grant_[output].pick(row.size(), [&](std::size_t w) { return row[w] & out.unmatched_[w]; });
   if (input == RrArbiter::kNone) return;

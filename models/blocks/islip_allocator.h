@@ -15,8 +15,7 @@ namespace flitwise {
 class IslipAllocator {
  public:
   struct Inputs {
-    const BitMatrix* request =
-        nullptr;  // [output][input]; the row of an output that is not ready is not read
+    BitRows request{};  // [output][input]; the row of an output that is not ready is not read
     ConstBits input_ready;
     ConstBits output_ready;
     ConstBits commit;  // by input

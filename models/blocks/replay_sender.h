@@ -61,6 +61,10 @@ class ReplaySender {
   Cycle ticks_left() const { return ticks_left_; }
   Cycle timeout() const { return timeout_; }
   std::uint32_t unacknowledged() const { return frames_.size(); }
+  // What that would be after this ACK.
+  std::uint32_t unacknowledged_after(std::uint32_t expected) const {
+    return frames_.size() - ((expected - oldest_) & mask_);
+  }
   // How often it has gone back since a frame was last acknowledged.
   std::uint32_t retries() const { return retries_; }
   bool replaying() const { return cursor_ != frames_.size(); }

@@ -17,7 +17,7 @@ constexpr double kMostPackets = 1 << 20;
 
 void require_cell_support(const SystemConfig& config, const Topology& topology, unsigned vcs,
                           unsigned layers) {
-  if (config.spread != Spread::kCellSpray) return;
+  if (!config.has_cells()) return;
   const auto refuse = [](const std::string& why) { throw InputError("routing.spread = cell_spray " + why); };
   if (topology.gpus_forward()) refuse("does not support a topology in which GPUs forward");
   if (layers > 1) refuse("does not support routes that change their virtual channel, as this topology's do");
@@ -33,8 +33,8 @@ void require_cell_support(const SystemConfig& config, const Topology& topology, 
 }
 
 std::optional<CellProfile> cell_profile(const SystemConfig& config, const Topology& topology,
-                                        const RoutePlan& plan, const std::vector<TierProfile>& tiers) {
-  if (config.spread != Spread::kCellSpray) return std::nullopt;
+                                        const RoutePlan& plan, const std::vector<PortProfile>& tiers) {
+  if (!config.has_cells()) return std::nullopt;
   require_cell_support(config, topology, plan.vcs, plan.layers);
   const CellConfig& cells = config.cells;
   double gbyte_per_s = 0;

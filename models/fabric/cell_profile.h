@@ -15,6 +15,6 @@ void require_cell_support(const SystemConfig& config, const Topology& topology, 
 
 // Nothing unless routing.spread is cell_spray.
 std::optional<CellProfile> cell_profile(const SystemConfig& config, const Topology& topology,
-                                        const RoutePlan& plan, const std::vector<TierProfile>& tiers);
+                                        const RoutePlan& plan, const std::vector<PortProfile>& tiers);
 
 }  // namespace flitwise

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/fabric/topology.h"
-#include "models/ports/route_table.h"
+#include "models/routing/route_table.h"
 
 namespace flitwise {
 

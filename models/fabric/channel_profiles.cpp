@@ -16,22 +16,22 @@ ChannelProfiles::ChannelProfiles(SystemConfig config, const std::vector<Fault>& 
   }
 }
 
-const TierProfile& ChannelProfiles::get(unsigned tier, int lanes, double ber, bool dark) {
+const PortProfile& ChannelProfiles::get(unsigned tier, int lanes, double ber, bool dark) {
   const auto key = std::tuple(tier, lanes, ber, dark);
   if (const auto known = made_.find(key); known != made_.end()) return known->second;
-  TierConfig changed = config_.tiers.at(tier);
+  PortConfig changed = config_.tiers.at(tier);
   changed.phy.lanes = lanes;
   changed.phy.ber = ber;
-  TierProfile& profile = made_.emplace(key, tier_profile(config_, changed, *spans_)).first->second;
+  PortProfile& profile = made_.emplace(key, port_profile(config_, changed, *spans_)).first->second;
   profile.phy.dark = dark;
   // The loss of the signal is detected directly.
   if (dark) profile.link.max_replays = UINT32_MAX;
   return profile;
 }
 
-bool links_can_fail(const std::vector<TierProfile>& tiers, const std::vector<Fault>& faults) {
+bool links_can_fail(const std::vector<PortProfile>& tiers, const std::vector<Fault>& faults) {
   constexpr double kNegligible = 1e-20;  // for one frame
-  return !faults.empty() || std::any_of(tiers.begin(), tiers.end(), [](const TierProfile& tier) {
+  return !faults.empty() || std::any_of(tiers.begin(), tiers.end(), [](const PortProfile& tier) {
     const LinkProfile& link = tier.link;
     const double try_fails = tier.phy.loss_share(link.longest_slots) + tier.phy.loss_share(1);
     // A timer that is too short uses up replays by itself.

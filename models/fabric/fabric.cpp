@@ -8,28 +8,29 @@
 #include "models/base/check.h"
 #include "models/base/random.h"
 #include "models/fabric/cell_profile.h"
+#include "models/fabric/node_descriptions.h"
+#include "models/switch/core_sizes.h"
 
 namespace flitwise {
 namespace {
 
-constexpr unsigned kDealtLines = 256;
 constexpr unsigned kCellMarks = 4;  // grant and reorder, on each leg
 
 // On each leg: queue and wire for each cable, a replay where there are errors, and those of each switch. Then
 // memory, and order or retry where paths do not keep order.
-unsigned most_marks(const SystemConfig& config, const std::vector<TierProfile>& tiers, unsigned cables,
+unsigned most_marks(const SystemConfig& config, const std::vector<PortProfile>& tiers, unsigned cables,
                     bool links_can_fail) {
-  const bool replays = links_can_fail || std::any_of(tiers.begin(), tiers.end(), [](const TierProfile& tier) {
+  const bool replays = links_can_fail || std::any_of(tiers.begin(), tiers.end(), [](const PortProfile& tier) {
                          return tier.phy.loss_share(1) > 0 || tier.link.pauses;
                        });
-  const unsigned leg = ((replays ? 3 : 2) * cables) + ((cables - 1) * config.switches.marks_per_hop());
-  return (2 * leg) + (keeps_order(config.spread) && !links_can_fail ? 1 : 2);
+  const unsigned leg = ((replays ? 3 : 2) * cables) + ((cables - 1) * marks_per_hop(config.switches));
+  return (2 * leg) + (config.keeps_order() && !links_can_fail ? 1 : 2);
 }
 
 }  // namespace
 
 Fabric::Fabric(const sc_core::sc_module_name& name, const SystemConfig& config, std::uint64_t seed,
-               std::vector<Fault> faults, const Scheduling& scheduling, Cargo cargo,
+               std::vector<Fault> faults, const Scheduling& scheduling, WorkloadFeatures features,
                std::optional<RoutePlan> plan)
     : sc_module(name),
       config_(config),
@@ -37,19 +38,19 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const SystemConfig& config, 
       plan_(plan ? std::move(*plan) : plan_routes(topology_, config)),
       tiers_(tier_profiles(config, spans_)),
       cells_(cell_profile(config, topology_, plan_, tiers_)),
-      groups_(std::move(cargo.groups)),
+      groups_(std::move(features.groups)),
       faults_(std::move(faults)),
       links_can_fail_(flitwise::links_can_fail(tiers_, faults_)),
       request_timeout_(config.transaction.timeout_ns
                            ? from_ns(*config.transaction.timeout_ns)
                            : (cells_ ? 6 : 2) * idle_round_trip(config, tiers_, diameter())) {
   if (!groups_.empty() && !config.can_reduce()) throw InputError(std::string(kReductionNeeds));
-  if (topology_.chips() > Shard::kChipsInCache && !links_can_fail_ && !scheduling.window)
+  if (topology_.chips() > Shard::kNodesInCache && !links_can_fail_ && !scheduling.window)
     sides_ = topology_.sides();
-  make_shards(scheduling.threads, cargo.has_bytes);
-  build_chips(config, seed);
+  make_shards(scheduling.threads, features.has_bytes);
+  build_chips(seed);
   lay_cables();
-  if (links_can_fail_) add_manager(config);
+  if (links_can_fail_) add_manager();
   schedule(scheduling, seed);
 }
 
@@ -75,89 +76,54 @@ void Fabric::make_shards(unsigned threads, bool has_bytes) {
   }
 }
 
-void Fabric::build_chips(const SystemConfig& config, std::uint64_t seed) {
+void Fabric::build_chips(std::uint64_t seed) {
   ChipContext context{.seed = seed,
+                      .scope = name(),
+                      .policies = &config_.policies,
                       .spans = &spans_,
                       .vcs = link_vcs(),
                       .cells = cells_ ? &*cells_ : nullptr,
                       .groups = groups_.empty() ? nullptr : &groups_,
-                      .reduction_stuck_bits = config.fault.reduction_stuck_bits,
+                      .reduction_stuck_bits = config_.fault.reduction_stuck_bits,
                       .request_timeout = request_timeout_};
-  std::vector<RouteTable> routes = std::move(plan_.routes.tables);
   for (ChipId chip = 0; chip < topology_.chips(); ++chip) {
-    std::vector<const PhyProfile*> phys;
-    std::vector<const LinkProfile*> links;
-    for (const Topology::Peer& peer : topology_.ports(chip)) {
-      phys.push_back(&tiers_[peer.tier].phy);
-      links.push_back(&tiers_[peer.tier].link);
-    }
-    Routing routing{std::move(routes[chip]), config.spread, static_cast<unsigned>(config.gpu.line_bytes())};
-    routing.layering = plan_.rule_at(topology_, chip);
     Shard& shard = shards_[shard_of_[chip]];
     context.chip = chip;
     context.packets = &shard.packets;
     context.alarms = links_can_fail_ ? &shard.alarms : nullptr;
     context.losses = links_can_fail_ ? &shard.losses : nullptr;
-    const std::string name = topology_.name(chip);
-    if (topology_.is_gpu(chip)) {
-      if (!topology_.gpus_forward()) routing.block_lines = kDealtLines;
-      routing.channel_by = config.channel_by;
-      const Gpu::Config gpu{static_cast<GpuId>(chip), config.gpu, config.transaction, config.packet,
-                            topology_.gpus_forward()};
-      gpus_.push_back(std::make_unique<Gpu>(name.c_str(), gpu, phys, links, std::move(routing), context));
-    } else {
-      if (config.topology.kind == TopologyKind::kMultiPlane)
-        routing.parallel_links = phys.size() / topology_.gpus();
-      for (const Topology::Peer& peer : topology_.ports(chip)) {
-        routing.gpu_at.push_back(topology_.is_gpu(peer.chip) ? std::optional<GpuId>(peer.chip)
-                                                             : std::nullopt);
-      }
-      switches_.push_back(
-          std::make_unique<Switch>(name.c_str(), config.switches, phys, links, routing, context));
-    }
+    chips_.push_back(build_node(describe_node(chip, config_, topology_, tiers_, plan_), context));
   }
 }
 
 void Fabric::lay_cables() {
-  std::vector<std::vector<Cable*>> cable_at(topology_.chips());
   for (ChipId chip = 0; chip < topology_.chips(); ++chip) {
-    PhyLayer& phy = topology_.is_gpu(chip) ? gpus_[chip]->phy : switches_[chip - topology_.gpus()]->phy;
-    for (const Topology::Peer& peer : topology_.ports(chip)) {
-      const bool is_new = chip < peer.chip;
-      Cable* const cable = is_new ? &cables_.emplace_back(("cable" + std::to_string(cables_.size())).c_str())
-                                  : cable_at[peer.chip][peer.port];
-      if (shard_of_[chip] != shard_of_[peer.chip]) {
-        phy.send_through(static_cast<Port>(cable_at[chip].size()),
-                         shards_[shard_of_[chip]].outboxes[shard_of_[peer.chip]]);
-      }
-      cable_at[chip].push_back(cable);
-      phy.cables(is_new ? cable->near_end() : cable->far_end());
+    for (Port port = 0; const Topology::Peer& peer : topology_.ports(chip)) {
+      const std::size_t reader = shard_of_[peer.chip];
+      Relay* const relay = reader == shard_of_[chip] ? nullptr : &shards_[shard_of_[chip]].outboxes[reader];
+      chips_[chip]->phy.transmitter.connect(port++, &chips_[peer.chip]->phy.receiver.wire(peer.port), relay);
     }
   }
 }
 
 Time Fabric::shortest_delay() const {
   Time shortest = kNever;
-  for (const TierProfile& tier : tiers_) shortest = std::min(shortest, tier.phy.timing.shortest_delay());
+  for (ChipId chip = 0; chip < topology_.chips(); ++chip) {
+    for (std::size_t port = 0; port < topology_.ports(chip).size(); ++port)
+      shortest =
+          std::min(shortest, chips_[chip]->phy.transmitter.channel(static_cast<Port>(port)).lookahead());
+  }
   return shortest;
 }
 
-void Fabric::add_manager(const SystemConfig& config) {
-  std::vector<LinkManager::ChipParts> chips;
-  chips.reserve(topology_.chips());
-  for (const auto& gpu : gpus_) {
-    chips.push_back({gpu.get(), &gpu->phy, &gpu->link, &gpu->transaction.chooser(), &gpu->transaction});
-  }
-  for (const auto& each : switches_)
-    chips.push_back({each.get(), &each->phy, &each->link, &each->chooser(), nullptr});
-  const LinkManager::Delays delays{
-      .detection = std::max(from_ns(config.fault.detection_ns), shortest_delay()),
-      .notification = from_ns(config.fault.notification_ns),
-      .loss_report = std::max(from_ns(config.fault.notification_ns), shortest_delay())};
+void Fabric::add_manager() {
+  const FaultConfig& fault = config_.fault;
+  const LinkManager::Delays delays{.detection = std::max(from_ns(fault.detection_ns), shortest_delay()),
+                                   .notification = from_ns(fault.notification_ns),
+                                   .loss_report = std::max(from_ns(fault.notification_ns), shortest_delay())};
   const LossReports reports(topology_, cells_ && cells_->edge == CellEdgePlace::kSwitch);
-  manager_ =
-      std::make_unique<LinkManager>(topology_, std::move(chips), reports,
-                                    ChannelProfiles(config, faults_, spans_), faults_, delays, shards_);
+  manager_ = std::make_unique<LinkManager>(
+      topology_, chips_, reports, ChannelProfiles(config_, faults_, spans_), faults_, delays, shards_);
 }
 
 void Fabric::schedule(const Scheduling& scheduling, std::uint64_t seed) {
@@ -167,29 +133,19 @@ void Fabric::schedule(const Scheduling& scheduling, std::uint64_t seed) {
                      std::to_string(to_ns(shortest)) + " ns");
   }
 
-  std::vector<std::vector<Chip*>> members(2 * shards_.size());
+  std::vector<std::vector<Node*>> members(2 * shards_.size());
   for (ChipId chip = 0; chip < topology_.chips(); ++chip) {
-    members[(2 * shard_of_[chip]) + side_of(chip)].push_back(topology_.is_gpu(chip)
-                                                                 ? static_cast<Chip*>(gpus_[chip].get())
-                                                                 : switches_[chip - topology_.gpus()].get());
+    members[(2 * shard_of_[chip]) + side_of(chip)].push_back(chips_[chip].get());
   }
   for (unsigned index = 0; index < members.size(); ++index) {
-    std::vector<Chip*>& chips = members[index];
+    std::vector<Node*>& chips = members[index];
     if (scheduling.order == Scheduling::Order::kReverse) std::reverse(chips.begin(), chips.end());
     if (scheduling.order == Scheduling::Order::kShuffled) Random(seed, "chip order").shuffle(chips);
-    shards_[index / 2].take_chips(std::move(chips), index % 2);
+    shards_[index / 2].take_nodes(std::move(chips), index % 2);
   }
   scheduler_ =
       std::make_unique<Scheduler>("scheduler", shards_, scheduling.window.value_or(shortest), manager_.get());
   if (!sides_.empty()) scheduler_->let_sides_alternate();
-}
-
-LinkLayer& Fabric::link_of(ChipId chip) {
-  return topology_.is_gpu(chip) ? gpus_[chip]->link : switches_[chip - topology_.gpus()]->link;
-}
-
-const LinkLayer& Fabric::link_of(ChipId chip) const {
-  return topology_.is_gpu(chip) ? gpus_[chip]->link : switches_[chip - topology_.gpus()]->link;
 }
 
 PacketPool::Losses Fabric::losses() const {
@@ -204,8 +160,8 @@ PacketPool::Losses Fabric::losses() const {
 Fabric::Stats Fabric::stats(Time now) const {
   Stats sum;
   const auto add_ports = [&](const auto& chip) {
-    sum.phy.codewords += chip.phy.stats().codewords;
-    sum.phy.codewords_uncorrectable += chip.phy.stats().codewords_uncorrectable;
+    sum.phy.codewords += chip.phy.transmitter.stats().codewords;
+    sum.phy.codewords_uncorrectable += chip.phy.transmitter.stats().codewords_uncorrectable;
     chip.add_to(sum.cells);
     const LinkLayer::Stats link = chip.link.stats(now);
     sum.link.frames_sent += link.frames_sent;
@@ -216,17 +172,18 @@ Fabric::Stats Fabric::stats(Time now) const {
     sum.link.frames_refused += link.frames_refused;
     sum.link.credit_stall += link.credit_stall;
   };
-  for (const auto& gpu : gpus_) {
-    add_ports(*gpu);
-    sum.transaction.retries += gpu->transaction.stats().retries;
-    sum.transaction.duplicates += gpu->transaction.stats().duplicates;
+  for (ChipId index = 0; index < topology_.gpus(); ++index) {
+    add_ports(gpu(index));
+    sum.transaction.retries += gpu(index).transaction.stats().retries;
+    sum.transaction.duplicates += gpu(index).transaction.stats().duplicates;
   }
   sum.losses = losses();
   if (manager_) sum.control = manager_->stats();
-  for (const auto& each : switches_) {
-    add_ports(*each);
-    sum.switches.flit_hops += each->stats().flit_hops;
-    each->add_to(sum.reduction);
+  for (ChipId index = 0; index < topology_.switches(); ++index) {
+    const Switch& each = switch_at(index);
+    add_ports(each);
+    sum.switches.flit_hops += each.stats().flit_hops;
+    each.add_to(sum.reduction);
   }
   sum.switches.flit_hops += sum.reduction.flit_hops;
   return sum;

@@ -3,18 +3,16 @@
 #include <sysc/kernel/sc_module.h>
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "models/fabric/link_manager.h"
 #include "models/fabric/route_plan.h"
-#include "models/fabric/scheduler.h"
 #include "models/fabric/tier_profile.h"
 #include "models/fabric/topology.h"
 #include "models/gpu/gpu.h"
-#include "models/phy/cable.h"
+#include "models/kernel/scheduler.h"
 #include "models/switch/switch.h"
 
 namespace flitwise {
@@ -29,7 +27,7 @@ struct Scheduling {
 };
 
 // What the workloads need beyond plain accesses.
-struct Cargo {
+struct WorkloadFeatures {
   Groups groups;  // for multicast stores and reducing loads
   bool has_bytes = false;
 };
@@ -50,7 +48,7 @@ class Fabric final : public sc_core::sc_module {
 
   // A plan that was already made for this configuration saves making it again.
   Fabric(const sc_core::sc_module_name& name, const SystemConfig& config, std::uint64_t seed,
-         std::vector<Fault> faults = {}, const Scheduling& scheduling = {}, Cargo cargo = {},
+         std::vector<Fault> faults = {}, const Scheduling& scheduling = {}, WorkloadFeatures features = {},
          std::optional<RoutePlan> plan = {});
 
   const SystemConfig& config() const { return config_; }
@@ -61,12 +59,12 @@ class Fabric final : public sc_core::sc_module {
   // With the channel for grants, where there are cells.
   unsigned link_vcs() const { return plan_.vcs + (cells_ ? 1 : 0); }
   unsigned layers() const { return plan_.layers; }
-  const std::vector<TierProfile>& tiers() const { return tiers_; }
+  const std::vector<PortProfile>& tiers() const { return tiers_; }
   const SpanTable& spans() const { return spans_; }
-  Gpu& gpu(unsigned index) { return *gpus_[index]; }
-  Switch& switch_at(unsigned index) { return *switches_[index]; }
-  LinkLayer& link_of(ChipId chip);
-  const LinkLayer& link_of(ChipId chip) const;
+  Chip& chip(ChipId chip) const { return *chips_[chip]; }
+  Gpu& gpu(unsigned index) const { return static_cast<Gpu&>(chip(index)); }
+  Switch& switch_at(unsigned index) const { return static_cast<Switch&>(chip(topology_.gpus() + index)); }
+  LinkLayer& link_of(ChipId id) const { return chip(id).link; }
   Scheduler& scheduler() { return *scheduler_; }
   // The workloads of GPUs in different shards run at the same time.
   std::size_t shards() const { return shards_.size(); }
@@ -86,9 +84,9 @@ class Fabric final : public sc_core::sc_module {
  private:
   unsigned side_of(ChipId chip) const { return sides_.empty() ? 0 : sides_[chip]; }
   void make_shards(unsigned threads, bool has_bytes);
-  void build_chips(const SystemConfig& config, std::uint64_t seed);
+  void build_chips(std::uint64_t seed);
   void lay_cables();
-  void add_manager(const SystemConfig& config);
+  void add_manager();
   Time shortest_delay() const;
   void schedule(const Scheduling& scheduling, std::uint64_t seed);
 
@@ -96,7 +94,7 @@ class Fabric final : public sc_core::sc_module {
   Topology topology_;
   RoutePlan plan_;  // the chips take its tables
   SpanTable spans_;
-  std::vector<TierProfile> tiers_;
+  std::vector<PortProfile> tiers_;
   std::optional<CellProfile> cells_;
   Groups groups_;
   std::vector<Fault> faults_;
@@ -105,9 +103,7 @@ class Fabric final : public sc_core::sc_module {
   std::vector<std::uint8_t> sides_;  // if they alternate
   std::vector<Shard> shards_;
   std::vector<std::size_t> shard_of_;
-  std::vector<std::unique_ptr<Gpu>> gpus_;
-  std::vector<std::unique_ptr<Switch>> switches_;
-  std::deque<Cable> cables_;
+  std::vector<std::unique_ptr<Chip>> chips_;
   std::unique_ptr<LinkManager> manager_;  // where links can fail
   std::unique_ptr<Scheduler> scheduler_;
 };

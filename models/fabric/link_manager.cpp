@@ -10,15 +10,15 @@ namespace {
 
 constexpr std::size_t kMostChanges = 1000;
 
-void wake(Chip& chip, Time now) { chip.agenda().wake_by(chip.agenda().clock().ceil(now)); }
+void wake(Chip& chip, Time now) { chip.calendar().wake_by(chip.clock().ceil(now)); }
 
 }  // namespace
 
-LinkManager::LinkManager(const Topology& topology, std::vector<ChipParts> chips, LossReports reports,
-                         ChannelProfiles profiles, std::vector<Fault> faults, Delays delays,
-                         std::span<Shard> shards)
+LinkManager::LinkManager(const Topology& topology, std::span<const std::unique_ptr<Chip>> chips,
+                         LossReports reports, ChannelProfiles profiles, std::vector<Fault> faults,
+                         Delays delays, std::span<Shard> shards)
     : topology_(&topology),
-      chips_(std::move(chips)),
+      chips_(chips),
       reports_(std::move(reports)),
       profiles_(std::move(profiles)),
       faults_(std::move(faults)),
@@ -30,7 +30,7 @@ LinkManager::LinkManager(const Topology& topology, std::vector<ChipParts> chips,
     for (Port port = 0; const Topology::Peer& peer : topology.ports(chip)) {
       link_at_[chip].push_back(chip < peer.chip ? links_.size() : link_at_[peer.chip][peer.port]);
       if (chip < peer.chip) {
-        const TierProfile& sound =
+        const PortProfile& sound =
             profiles_.get(peer.tier, profiles_.lanes(peer.tier), profiles_.ber(peer.tier), false);
         links_.push_back({.chip = chip, .port = port, .profile = &sound});
       }
@@ -44,12 +44,14 @@ LinkManager::LinkManager(const Topology& topology, std::vector<ChipParts> chips,
   }
 }
 
-// visit(parts, port, the other end's link layer, its port)
+// visit(chip, port, the status of the other end before either was visited)
 template <class Visit>
 void LinkManager::for_both_ends(const Link& link, Visit visit) {
   const Topology::Peer& peer = topology_->ports(link.chip)[link.port];
-  visit(chips_[link.chip], link.port, *chips_[peer.chip].link, peer.port);
-  visit(chips_[peer.chip], peer.port, *chips_[link.chip].link, link.port);
+  const LinkLayer::Status of_near = chips_[link.chip]->link.status(link.port);
+  const LinkLayer::Status of_far = chips_[peer.chip]->link.status(peer.port);
+  visit(*chips_[link.chip], link.port, of_far);
+  visit(*chips_[peer.chip], peer.port, of_near);
 }
 
 void LinkManager::listen() {
@@ -70,8 +72,8 @@ void LinkManager::act() {
   while (reports_.next_arrival() == now) {
     const Loss loss = reports_.take();
     for (const ChipId reader : reports_.readers(loss)) {
-      chips_[reader].chip->take_loss(now, loss);
-      wake(*chips_[reader].chip, now);
+      chips_[reader]->take_loss(now, loss);
+      wake(*chips_[reader], now);
     }
   }
 }
@@ -81,9 +83,9 @@ void LinkManager::step_links(Time now) {
   if (std::exchange(routes_stale_, false)) reroute();
   const TransactionLayer::RouteNews news{.routes_changed = std::exchange(links_changed_, false),
                                          .repair_expected = expects_repair()};
-  for (const ChipParts& parts : chips_) {
-    if (parts.transaction != nullptr) parts.transaction->take_news(now, news);
-    wake(*parts.chip, now);
+  for (ChipId chip = 0; chip < chips_.size(); ++chip) {
+    if (topology_->is_gpu(chip)) transaction_of(chip).take_news(now, news);
+    wake(*chips_[chip], now);
   }
 }
 
@@ -126,7 +128,7 @@ void LinkManager::handle(const Event& event) {
       break;
     case Event::Kind::kLanesKnown: {
       Link& link = links_[event.index];
-      link.known_share = 1.0 * channel_of(link).lanes / profiles_.lanes(tier_of(link));
+      link.known_share = 1.0 * condition_of(link).lanes / profiles_.lanes(tier_of(link));
       routes_stale_ = true;
       break;
     }
@@ -152,24 +154,24 @@ void LinkManager::apply_fault(Time now, std::size_t fault, bool starts) {
   }
   if (what.kind != Fault::Kind::kChipDown || !topology_->is_gpu(what.chip)) return;
   chip_faults_[what.chip] += starts ? 1 : -1;
-  chips_[what.chip].transaction->set_alive(now, chip_faults_[what.chip] == 0);
+  transaction_of(what.chip).set_alive(now, chip_faults_[what.chip] == 0);
   stats_.gpus_failed += starts ? 1 : 0;
 }
 
-LinkManager::Channel LinkManager::channel_of(const Link& link, bool for_good) const {
-  Channel channel{.lanes = profiles_.lanes(tier_of(link)), .ber = profiles_.ber(tier_of(link))};
+LinkManager::Condition LinkManager::condition_of(const Link& link, bool for_good) const {
+  Condition condition{.lanes = profiles_.lanes(tier_of(link)), .ber = profiles_.ber(tier_of(link))};
   for (const std::size_t active : link.faults) {
     const Fault& fault = faults_[active];
     if (for_good && fault.end != kNever) continue;
     if (fault.kind == Fault::Kind::kBer) {
-      channel.ber = fault.ber;
-    } else if (fault.kind == Fault::Kind::kLaneDown && channel.lanes > 1) {
-      --channel.lanes;
+      condition.ber = fault.ber;
+    } else if (fault.kind == Fault::Kind::kLaneDown && condition.lanes > 1) {
+      --condition.lanes;
     } else {
-      channel.is_cut = true;
+      condition.is_cut = true;
     }
   }
-  return channel;
+  return condition;
 }
 
 void LinkManager::announce_lanes(Time now, std::size_t index) {
@@ -180,15 +182,12 @@ void LinkManager::announce_lanes(Time now, std::size_t index) {
 // Gives both ends the channel that the active faults leave, and starts or stops what depends on it.
 void LinkManager::refresh(Time now, std::size_t index) {
   Link& link = links_[index];
-  const auto [lanes, ber, is_cut] = channel_of(link);
+  const auto [lanes, ber, is_cut] = condition_of(link);
   link.profile = &profiles_.get(tier_of(link), lanes, ber, is_cut || link.glitches != 0);
-  const Channel lasting = channel_of(link, true);
+  const Condition lasting = condition_of(link, true);
   link.will_train =
       !lasting.is_cut && can_train(profiles_.get(tier_of(link), lasting.lanes, lasting.ber, false).phy);
-  for_both_ends(link, [&](const ChipParts& end, Port port, const LinkLayer&, Port) {
-    end.phy->reconfigure(port, &link.profile->phy, now);
-    end.link->set_profile(now, port, link.profile->link);
-  });
+  for_both_ends(link, [&](Chip& end, Port port, const auto&) { end.set_profile(now, port, *link.profile); });
 
   const bool was_cut = link.cut_since != kNever;
   link.cut_since = is_cut ? std::min(link.cut_since, now) : kNever;
@@ -205,9 +204,8 @@ void LinkManager::refresh(Time now, std::size_t index) {
 
 void LinkManager::take_down(Time now, std::size_t index, Time notice) {
   Link& link = links_[index];
-  for_both_ends(link, [&](const ChipParts& end, Port port, const LinkLayer& peer, Port peer_port) {
-    end.link->take_down(now, port, peer, peer_port);
-    end.chooser->avoid(port);
+  for_both_ends(link, [&](Chip& end, Port port, const LinkLayer::Status& of_peer) {
+    end.take_down(now, port, of_peer);
   });
   ++stats_.links_failed;
   link.announced = false;
@@ -218,9 +216,8 @@ void LinkManager::take_down(Time now, std::size_t index, Time notice) {
 
 void LinkManager::bring_up(Time now, std::size_t index) {
   Link& link = links_[index];
-  for_both_ends(link, [](const ChipParts& end, Port port, const LinkLayer& peer, Port peer_port) {
-    end.link->bring_up(port, peer, peer_port);
-  });
+  for_both_ends(
+      link, [](Chip& end, Port port, const LinkLayer::Status& of_peer) { end.link.bring_up(port, of_peer); });
   set_state(now, link, State::kUp);
   events_.insert({now + delays_.notification, Event::Kind::kRouted, index, link.attempt});
 }
@@ -234,7 +231,7 @@ void LinkManager::set_state(Time now, Link& link, State state) {
 void LinkManager::log_state(Time now, const Link& link) {
   std::string_view state = link.state == State::kDown ? "down" : "training";
   if (link.state == State::kUp)
-    state = channel_of(link).lanes < profiles_.lanes(tier_of(link)) ? "degraded" : "up";
+    state = condition_of(link).lanes < profiles_.lanes(tier_of(link)) ? "degraded" : "up";
   if (stats_.changes.size() < kMostChanges) stats_.changes.push_back({now, link.chip, link.port, state});
 }
 
@@ -244,13 +241,12 @@ void LinkManager::reroute() {
                                      return link.routed ? link.known_share : 0;
                                    }).tables;
   for (ChipId chip = 0; chip < topology_->chips(); ++chip) {
-    chips_[chip].chooser->set_table(std::move(tables[chip]));
+    chips_[chip]->router.set_table(std::move(tables[chip]));
   }
   // The ends of a link know more than the rest.
   for (const Link& link : links_) {
     if (link.state == State::kUp || !link.routed) continue;
-    for_both_ends(link,
-                  [](const ChipParts& end, Port port, const LinkLayer&, Port) { end.chooser->avoid(port); });
+    for_both_ends(link, [](Chip& end, Port port, const auto&) { end.router.avoid(port); });
   }
 }
 

@@ -8,9 +8,9 @@
 #include "models/fabric/channel_profiles.h"
 #include "models/fabric/fault.h"
 #include "models/fabric/loss_reports.h"
-#include "models/fabric/scheduler.h"
 #include "models/fabric/topology.h"
 #include "models/gpu/gpu.h"
+#include "models/kernel/scheduler.h"
 
 namespace flitwise {
 
@@ -19,13 +19,6 @@ namespace flitwise {
 // delay. It also carries the reports of lost packets.
 class LinkManager final : public ControlChannel {
  public:
-  struct ChipParts {
-    Chip* chip;
-    PhyLayer* phy;
-    LinkLayer* link;
-    PortChooser* chooser;
-    TransactionLayer* transaction;  // of a GPU
-  };
   struct Change {
     Time time;
     ChipId chip;
@@ -43,7 +36,7 @@ class LinkManager final : public ControlChannel {
     Time loss_report;  // no shorter than a window
   };
 
-  LinkManager(const Topology& topology, std::vector<ChipParts> chips, LossReports reports,
+  LinkManager(const Topology& topology, std::span<const std::unique_ptr<Chip>> chips, LossReports reports,
               ChannelProfiles profiles, std::vector<Fault> faults, Delays delays, std::span<Shard> shards);
 
   Time next_event() const override { return std::min(next_link_event(), reports_.next_arrival()); }
@@ -66,9 +59,9 @@ class LinkManager final : public ControlChannel {
     int glitches = 0;                   // lanes just lost: no signal, until the ends have dropped them
     unsigned attempt = 0;               // rises with each change that outdates the link's pending events
     std::vector<std::size_t> faults{};  // that are active, oldest first
-    const TierProfile* profile = nullptr;
+    const PortProfile* profile = nullptr;
   };
-  struct Channel {
+  struct Condition {
     int lanes;
     double ber;
     bool is_cut = false;
@@ -96,6 +89,7 @@ class LinkManager final : public ControlChannel {
 
   template <class Visit>
   void for_both_ends(const Link& link, Visit visit);
+  TransactionLayer& transaction_of(ChipId gpu) const { return static_cast<Gpu&>(*chips_[gpu]).transaction; }
   Time next_link_event() const { return events_.empty() ? kNever : events_.begin()->time; }
   void step_links(Time now);
   void handle(const Event& event);
@@ -107,13 +101,13 @@ class LinkManager final : public ControlChannel {
   void log_state(Time now, const Link& link);
   unsigned tier_of(const Link& link) const { return topology_->ports(link.chip)[link.port].tier; }
   // What the active faults leave, or those of them that never end.
-  Channel channel_of(const Link& link, bool for_good = false) const;
+  Condition condition_of(const Link& link, bool for_good = false) const;
   void announce_lanes(Time now, std::size_t index);
   void reroute();
   bool expects_repair() const;
 
   const Topology* topology_;
-  std::vector<ChipParts> chips_;
+  std::span<const std::unique_ptr<Chip>> chips_;
   LossReports reports_;
   ChannelProfiles profiles_;
   std::vector<Fault> faults_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/fabric/topology.h"
-#include "models/ports/loss_reporter.h"
+#include "models/kernel/loss_reporter.h"
 
 namespace flitwise {
 

@@ -22,7 +22,7 @@ RoutePlan plan_routes(const Topology& topology, const SystemConfig& config) {
   unsigned enough = 1;
   while (enough <= kMaxLayers && !graph.find_cycle_with(enough).empty()) ++enough;
   const unsigned needed = 2 * std::min(enough, kMaxLayers);
-  plan.vcs = config.virtual_channels.value_or(needed);
+  plan.vcs = config.routing.virtual_channels.value_or(needed);
   plan.layers = std::min(plan.vcs, needed) / 2;
   if (plan.vcs % (2 * plan.layers) != 0) {
     throw InputError("these routes use virtual channels in sets of " + std::to_string(needed) +

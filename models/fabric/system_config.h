@@ -3,25 +3,14 @@
 #include <array>
 #include <optional>
 
+#include <flitwise/settings.h>
 #include <string_view>
 #include "models/fabric/topology_config.h"
-#include "models/gpu/gpu_config.h"
 #include "models/gpu/kernel_config.h"
-#include "models/link/link_config.h"
-#include "models/phy/phy_config.h"
-#include "models/ports/cell_config.h"
-#include "models/ports/spread.h"
-#include "models/protocol/packet_format.h"
-#include "models/switch/switch_config.h"
-#include "models/transaction/transaction_config.h"
+#include "models/interfaces/cell_config.h"
+#include "models/routing/policies.h"
 
 namespace flitwise {
-
-// The links of one tier. The topology says which links belong to which.
-struct TierConfig {
-  PhyConfig phy;
-  LinkConfig link;
-};
 
 struct FaultConfig {
   double detection_ns = 500;               // until both ends of a link know that it has failed
@@ -35,14 +24,13 @@ inline constexpr std::string_view kReductionNeeds =
 
 struct SystemConfig {
   TopologyConfig topology;
-  std::array<TierConfig, kMaxTiers> tiers;
+  std::array<PortConfig, kMaxTiers> tiers;  // the topology says which links belong to which
   PacketFormat packet;
   TransactionConfig transaction;
-  Spread spread = Spread::kAddressHash;
-  std::optional<int> virtual_channels;  // even, up to 16; auto: what the routes need
+  RoutingConfig routing;
   bool allow_deadlock = false;
   bool unequal_paths = true;  // a source also uses its longer paths, where it has such a choice
-  ChannelBy channel_by = ChannelBy::kDestination;
+
   CellConfig cells;
   FaultConfig fault;
   SwitchConfig switches;
@@ -51,6 +39,8 @@ struct SystemConfig {
   bool posted_stores = false;      // synthetic traffic's stores and puts take no tag and get no response
   std::optional<double> stall_ns;  // time without progress that ends a run; auto: from the slowest path
 
+  Policies policies;  // the user's own
+
   // All paths from a group's members back to a source, by the port of their request, meet in that source's
   // switch.
   bool has_reducing_topology() const {
@@ -58,7 +48,10 @@ struct SystemConfig {
            topology.kind == TopologyKind::kPcieTree;
   }
   bool can_reduce() const { return has_reducing_topology() && switches.reduction_entries != 0; }
-  bool has_cells_in_gpus() const { return spread == Spread::kCellSpray && cells.edge == CellEdgePlace::kGpu; }
+  RoutingPolicy::Keeps kept_on_a_path() const { return what_is_kept_by(routing.spread, policies); }
+  bool keeps_order() const { return kept_on_a_path() != RoutingPolicy::Keeps::kNothing; }
+  bool has_cells() const { return routing.spread == kCellSpray; }
+  bool has_cells_in_gpus() const { return has_cells() && cells.edge == CellEdgePlace::kGpu; }
   bool has_unequal_paths() const {
     return topology.kind == TopologyKind::kBladeMesh ||
            (topology.kind == TopologyKind::kCustom && !topology.gpus_forward);
@@ -66,9 +59,7 @@ struct SystemConfig {
   // On a wire, where it may be a cell.
   int longest_packet_bytes() const {
     const int whole = packet.longest_bytes(gpu.line_bytes());
-    return spread == Spread::kCellSpray
-               ? std::max(whole, std::min(whole, cells.payload_bytes) + cells.header_bytes)
-               : whole;
+    return has_cells() ? std::max(whole, std::min(whole, cells.payload_bytes) + cells.header_bytes) : whole;
   }
   int longest_flits() const { return packet.flits(longest_packet_bytes()); }
 };

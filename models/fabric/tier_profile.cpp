@@ -2,30 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
+#include "models/switch/core_sizes.h"
 
 namespace flitwise {
 
-TierProfile tier_profile(const SystemConfig& config, const TierConfig& tier, SpanTable& spans) {
+PortProfile port_profile(const SystemConfig& config, const PortConfig& tier, SpanTable& spans) {
   const Time slowest_cycle =
       Clock::from_ghz(std::min(config.gpu.clock_ghz, config.switches.clock_ghz)).period();
-  const PhyProfile phy(tier.phy, slot_bytes_of(tier.link), from_ns(tier.link.cable_m * tier.link.ns_per_m),
-                       from_ns(tier.link.medium_ns));
-  return {phy, LinkProfile(tier.link, phy.timing, config.packet, config.longest_packet_bytes(), slowest_cycle,
-                           spans)};
+  return port_profile(tier, config.packet, config.longest_packet_bytes(), slowest_cycle, spans);
 }
 
-std::vector<TierProfile> tier_profiles(const SystemConfig& config, SpanTable& spans) {
-  std::vector<TierProfile> profiles;
+std::vector<PortProfile> tier_profiles(const SystemConfig& config, SpanTable& spans) {
+  std::vector<PortProfile> profiles;
   profiles.reserve(config.topology.tiers());
   for (int index = 0; index < config.topology.tiers(); ++index) {
-    profiles.push_back(tier_profile(config, config.tiers.at(index), spans));
+    profiles.push_back(port_profile(config, config.tiers.at(index), spans));
   }
   return profiles;
 }
 
-Time idle_round_trip(const SystemConfig& config, const std::vector<TierProfile>& tiers, unsigned cables) {
+Time idle_round_trip(const SystemConfig& config, const std::vector<PortProfile>& tiers, unsigned cables) {
   Time per_cable = 0;
-  for (const TierProfile& tier : tiers) {
+  for (const PortProfile& tier : tiers) {
     // A packet may span many fixed frames.
     const double slots = tier.link.wire_cost(config.longest_packet_bytes()) / tier.link.timing.slot_bytes;
     per_cable =
@@ -35,7 +33,7 @@ Time idle_round_trip(const SystemConfig& config, const std::vector<TierProfile>&
   const double at_target = (2 * gpu.on_die_ns) + gpu.memory_latency_ns + gpu.atomic_ns +
                            (gpu.line_bytes() / gpu.memory_gbyte_per_s);
   const double in_switch =
-      config.switches.idle_delay_ns(config.longest_packet_bytes() / config.tiers[0].phy.gbyte_per_s());
+      idle_delay_ns(config.switches, config.longest_packet_bytes() / config.tiers[0].phy.gbyte_per_s());
   const double per_hop = std::max(in_switch, config.topology.forwards() ? gpu.forward_ns : 0);
   return (cables * per_cable) + from_ns((2 * (cables - 1) * per_hop) + at_target);
 }

@@ -7,7 +7,7 @@
 
 #include "models/base/ids.h"
 #include "models/fabric/system_config.h"
-#include "models/ports/layer_rule.h"
+#include "models/routing/layer_rule.h"
 
 namespace flitwise {
 

@@ -24,7 +24,8 @@ class DestinationGate {
 class Engine {
  public:
   struct Job {
-    Operation rest;  // the part that is not cut yet
+    Operation rest;           // the part that is not cut yet
+    std::uint64_t bytes = 0;  // of the whole
     std::uint32_t number = 0;
     std::uint8_t stream = 0;
     bool is_short = false;  // it needs one turn
@@ -57,7 +58,7 @@ class Engine {
 
   void add(const Operation& op, std::uint32_t number, std::uint8_t stream) {
     holds_short_ = op.bytes <= turn_bytes_ || op.flags.is_block;
-    jobs_.push_made([&] { return Job{op, number, stream, holds_short_}; });
+    jobs_.push_made([&] { return Job{op, op.bytes, number, stream, holds_short_}; });
   }
 
   // How many operations ahead of the first that may send are waiting at the gate; nothing if all are. A turn,
@@ -106,8 +107,16 @@ class Engine {
     packet.group = rest.group;
     packet.stream = job.stream;
     packet.op = job.number;
-    packet.value = rest.value;
-    packet.compare = rest.compare;
+    if (rest.flags.posted) {
+      packet.posted = {job.bytes, rest.issued};
+    } else {
+      packet.operands.value = rest.value;
+      if (rest.flags.signals) {
+        packet.operands.signal = rest.signal;
+      } else {
+        packet.operands.compare = rest.compare;
+      }
+    }
 
     if (rest.flags.has_bytes && is_write(rest.kind)) [[unlikely]] {
       std::copy_n(std::exchange(rest.data, rest.data + bytes), bytes, packet.payload().begin());

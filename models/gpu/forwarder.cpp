@@ -20,16 +20,9 @@ void Forwarder::receive(Cycle cycle, Packet* packet) {
     neighbours_.local->receive(cycle, packet);
     return;
   }
-  if (free_holds_.empty()) {
-    free_holds_.push_back(static_cast<std::uint32_t>(holds_.size()));
-    holds_.emplace_back();
-  }
-  if (!is_unpacking_) {
-    last_hold_ = free_holds_.back();
-    free_holds_.pop_back();
-  }
+  if (!is_unpacking_) last_hold_ = holds_.take({});
   Hold& hold = holds_[last_hold_];
-  hold = {packet->port, packet->vc, packet->flits, static_cast<std::uint16_t>(hold.users + 1)};
+  hold = {packet->input, packet->vc, packet->flits, static_cast<std::uint16_t>(hold.users + 1)};
   // Of a bundle, only the last member has flits.
   is_unpacking_ = packet->flits == 0;
   pipeline_.push(cycle, packet->stamp, {packet, last_hold_});
@@ -39,19 +32,19 @@ void Forwarder::let_go(Cycle cycle, std::uint32_t hold) {
   Hold& held = holds_[hold];
   if (--held.users != 0) return;
   neighbours_.link->release(cycle, held.port, held.vc, held.flits);
-  free_holds_.push_back(hold);
+  holds_.give_back(hold);
 }
 
 void Forwarder::route(Cycle cycle, const Entry& entry) {
   Packet* const packet = entry.packet;
-  const Port output = neighbours_.chooser->choose(*packet);
+  const Port output = neighbours_.router->choose(*packet);
   if (output == kNoPort) {
     let_go(cycle, entry.hold);
     losses_.discard(cycle, packet);
     return;
   }
-  packet->vc = neighbours_.chooser->next_channel(*packet, output);
-  packet->port = output;
+  packet->vc = neighbours_.router->next_channel(*packet, output);
+  packet->output = output;
   queue(output, packet->vc).push(entry);
   set(waiting_[packet->vc], output);
 }

@@ -5,9 +5,10 @@
 
 #include "models/base/delay_line.h"
 #include "models/base/ring.h"
-#include "models/ports/chip.h"
-#include "models/ports/layers.h"
-#include "models/ports/port_chooser.h"
+#include "models/base/slots.h"
+#include "models/interfaces/chip_context.h"
+#include "models/interfaces/layers.h"
+#include "models/routing/router.h"
 
 namespace flitwise {
 
@@ -19,7 +20,7 @@ class Forwarder final : public LinkClient {
   struct Neighbours {
     LinkService* link;
     LinkClient* local;
-    PortChooser* chooser;
+    Router* router;
   };
 
   Forwarder(GpuId gpu, unsigned ports, Time delay, Clock clock, Neighbours neighbours,
@@ -58,8 +59,7 @@ class Forwarder final : public LinkClient {
   DelayLine<Entry> pipeline_;
   std::vector<Ring<Entry>> queues_;  // by output and its virtual channel
   BitMatrix waiting_;                // [virtual channel][output]
-  std::vector<Hold> holds_;
-  std::vector<std::uint32_t> free_holds_;
+  Slots<Hold> holds_;
   std::uint32_t last_hold_ = 0;
   bool is_unpacking_ = false;  // its bundle has more members to come
 };

@@ -44,7 +44,7 @@ void GpuCellEdge::submit(Cycle cycle, Port port, Packet* packet) {
 void GpuCellEdge::dequeued(Cycle /*cycle*/, const Packet& packet) { count_queued(packet.vc, -1); }
 
 void GpuCellEdge::spray(Cycle cycle, Packet* cell) {
-  if (const Port port = next_.chooser->choose(*cell); port != kNoPort) {
+  if (const Port port = next_.router->choose(*cell); port != kNoPort) {
     next_.link->submit(cycle, port, cell);
   } else {
     losses_.discard(cycle, cell);
@@ -56,14 +56,13 @@ void GpuCellEdge::receive(Cycle cycle, Packet* packet) {
     next_.transaction->receive(cycle, packet);
     return;
   }
-  next_.link->release(cycle, packet->port, packet->vc, packet->flits);
+  next_.link->release(cycle, packet->input, packet->vc, packet->flits);
   edge.receive(cycle, packet);
 }
 
 // No port: the packet is in the reassembly buffer.
-void GpuCellEdge::deliver(Cycle cycle, Packet* packet, Time waited) {
-  note_wait(packet->port, packet->vc, WaitCause::kReorder, waited);
-  packet->port = kNoPort;
+void GpuCellEdge::deliver(Cycle cycle, Packet* packet) {
+  packet->input = kNoPort;
   next_.transaction->receive(cycle, packet);
 }
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "models/gpu/engine.h"
-#include "models/ports/layers.h"
-#include "models/ports/port_chooser.h"
+#include "models/interfaces/layers.h"
+#include "models/routing/router.h"
 #include "models/transaction/cell_edge.h"
 
 namespace flitwise {
@@ -15,7 +15,7 @@ class GpuCellEdge final : public LinkService, public LinkClient, public Destinat
   struct Neighbours {
     LinkService* link;
     LinkClient* transaction;
-    PortChooser* chooser;
+    Router* router;
   };
 
   GpuCellEdge(GpuId gpu, unsigned ports, Clock clock, Neighbours neighbours, const ChipContext& context);
@@ -23,19 +23,16 @@ class GpuCellEdge final : public LinkService, public LinkClient, public Destinat
   void submit(Cycle cycle, Port port, Packet* packet) override;
   void release(Cycle cycle, Port port, Vc vc, unsigned flits) override;
   const BitMatrix& room() const override { return room_; }
-  void note_wait(Port port, Vc vc, WaitCause cause, Time time) override {
-    next_.link->note_wait(port, vc, cause, time);
-  }
   void receive(Cycle cycle, Packet* packet) override;
   bool is_open(GpuId dst) const override;
 
   CellEdge edge;
 
  private:
-  bool reaches(GpuId dst) const override { return next_.chooser->reaches(dst); }
+  bool reaches(GpuId dst) const override { return next_.router->reaches(dst); }
   void spray(Cycle cycle, Packet* cell) override;
   void dequeued(Cycle cycle, const Packet& packet) override;
-  void deliver(Cycle cycle, Packet* packet, Time waited) override;
+  void deliver(Cycle cycle, Packet* packet) override;
   void count_queued(Vc vc, int change);
 
   Neighbours next_;

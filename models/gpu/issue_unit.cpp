@@ -55,10 +55,7 @@ inline bool IssueUnit::admit_from(Cycle cycle, std::uint8_t index) {
     ++staged_;
     return false;
   }
-  if (op.flags.posted) {
-    op.value = op.bytes;
-    op.compare = op.issued;
-  }
+
   const std::uint32_t number =
       op.flags.posted ? posted_count_++
                       : outstanding_.take(Outstanding{op.id, op.issued, op.address, op.data, op.bytes});
@@ -103,15 +100,15 @@ Cycle IssueUnit::next_event(Cycle cycle, bool can_request) const {
 
 bool IssueUnit::completes_posted(const Packet& packet) {
   const auto arrived = partly_posted_.try_emplace({packet.src, packet.op}, 0).first;
-  if ((arrived->second += packet.bytes) < packet.value) return false;
+  if ((arrived->second += packet.bytes) < packet.posted.operation_bytes) return false;
   partly_posted_.erase(arrived);
   return true;
 }
 
 inline void IssueUnit::finish_posted(const Packet& packet) {
-  if (packet.bytes != packet.value && !completes_posted(packet)) return;
+  if (packet.bytes != packet.posted.operation_bytes && !completes_posted(packet)) return;
   workload(packet.stream)
-      .complete({.issued = static_cast<Time>(packet.compare),
+      .complete({.issued = packet.posted.issued,
                  .completed = packet.stamp,
                  .last = &packet,
                  .source_span = source_span_,
@@ -129,7 +126,7 @@ void IssueUnit::finish_answered(Cycle cycle, const Packet& packet) {
   check(packet.bytes <= op.bytes_left, "a packet arrived twice");
   op.bytes_left -= packet.bytes;
   const std::uint64_t offset = packet.address - op.address;
-  if (offset < 8 && !is_write(packet.kind)) op.value |= packet.value << (8 * offset);
+  if (offset < 8 && !is_write(packet.kind)) op.value |= packet.operands.value << (8 * offset);
   if (packet.flags.has_bytes && is_read(packet.kind) && !failed) [[unlikely]] {
     std::ranges::copy(packet.payload(), op.data + offset);
   }

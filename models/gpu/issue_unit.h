@@ -6,12 +6,12 @@
 #include <map>
 #include <utility>
 
+#include <flitwise/settings.h>
 #include "models/base/slots.h"
 #include "models/gpu/engine.h"
-#include "models/gpu/gpu_config.h"
-#include "models/ports/chip.h"
-#include "models/ports/layers.h"
-#include "models/ports/workload.h"
+#include "models/interfaces/chip_context.h"
+#include "models/interfaces/layers.h"
+#include "models/interfaces/workload.h"
 
 namespace flitwise {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <vector>
 
+#include <flitwise/settings.h>
 #include "models/base/random.h"
-#include "models/gpu/gpu_config.h"
 #include "models/protocol/packet.h"
 
 namespace flitwise {

@@ -13,14 +13,16 @@ constexpr unsigned kMostOvertaken = 16;
 
 }  // namespace
 
-std::uint64_t apply_atomic(Packet& packet, std::uint64_t old, StepPort<AtomicAlu>* lockstep) {
-  std::uint64_t operand = std::exchange(packet.value, old);
+std::uint64_t apply_atomic(Packet& packet, std::uint64_t old, const Probe& probe) {
+  std::uint64_t operand = std::exchange(packet.operands.value, old);
   if (packet.type == DataType::kNone) {
-    const AtomicAlu::Inputs in{
-        .kind = packet.kind, .bytes = packet.bytes, .old = old, .value = operand, .compare = packet.compare};
+    const AtomicAlu::Inputs in{.kind = packet.kind,
+                               .bytes = packet.bytes,
+                               .old = old,
+                               .value = operand,
+                               .compare = packet.operands.compare};
     const AtomicAlu::Outputs out = AtomicAlu::eval(in);
-    if (lockstep != nullptr) [[unlikely]]
-      lockstep->compare(in, out);
+    probe.show<TwinStep<AtomicAlu>>(in, out);
     return out.result;
   }
   Accumulator adder;
@@ -57,13 +59,13 @@ Time MemoryUnit::wait_for_locks(const Packet& packet, Time start) {
 
 bool MemoryUnit::satisfies(Packet& wait) const {
   const std::uint64_t held = contents_.read(wait.address, wait.bytes);
-  if (held < wait.value) return false;
-  wait.value = held;
+  if (held < wait.operands.value) return false;
+  wait.operands.value = held;
   return true;
 }
 
 void MemoryUnit::signal(Packet& packet, Time done) {
-  const auto entry = signals_.try_emplace(packet.compare).first;
+  const auto entry = signals_.try_emplace(packet.operands.signal).first;
   Signal& signal = entry->second;
   signal.last = std::max(signal.last, done);
   if (packet.kind == OpKind::kWait) {
@@ -71,8 +73,8 @@ void MemoryUnit::signal(Packet& packet, Time done) {
   } else {
     signal.bytes += packet.bytes;
   }
-  if (signal.wait == nullptr || signal.bytes < signal.wait->value) return;
-  signal.bytes -= signal.wait->value;
+  if (signal.wait == nullptr || signal.bytes < signal.wait->operands.value) return;
+  signal.bytes -= signal.wait->operands.value;
   signal.wait->stamp = signal.last;
   finish_late(std::exchange(signal.wait, nullptr), signal.last);
   if (signal.bytes == 0) signals_.erase(entry);
@@ -80,7 +82,7 @@ void MemoryUnit::signal(Packet& packet, Time done) {
 
 void MemoryUnit::apply(Packet& packet, Time done) {
   if (is_read(packet.kind)) {
-    packet.value = contents_.read(packet.address, packet.bytes);
+    packet.operands.value = contents_.read(packet.address, packet.bytes);
     if (packet.flags.has_bytes) contents_.read(packet.address, packet.payload());
     return;
   }
@@ -89,8 +91,8 @@ void MemoryUnit::apply(Packet& packet, Time done) {
   } else {
     contents_.fill(packet.address, packet.bytes,
                    is_atomic(packet.kind)
-                       ? apply_atomic(packet, contents_.read(packet.address, packet.bytes), lockstep_)
-                       : packet.value);
+                       ? apply_atomic(packet, contents_.read(packet.address, packet.bytes), probe)
+                       : packet.operands.value);
   }
   std::erase_if(waiters_, [&](const Waiter& waiter) {
     Packet& wait = *waiter.packet;

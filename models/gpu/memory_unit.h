@@ -7,20 +7,20 @@
 #include <queue>
 #include <vector>
 
+#include <flitwise/settings.h>
 #include "models/base/ring.h"
 #include "models/blocks/accumulator.h"
 #include "models/blocks/atomic_alu.h"
-#include "models/gpu/gpu_config.h"
 #include "models/gpu/memory_channels.h"
 #include "models/gpu/memory_contents.h"
-#include "models/ports/external_memory.h"
-#include "models/ports/layers.h"
-#include "models/ports/step_port.h"
+#include "models/interfaces/external_memory.h"
+#include "models/interfaces/layers.h"
+#include "models/interfaces/probe.h"
 
 namespace flitwise {
 
 // Returns what an atomic leaves of the word `old`, and puts that word in its response.
-std::uint64_t apply_atomic(Packet& packet, std::uint64_t old, StepPort<AtomicAlu>* lockstep = nullptr);
+std::uint64_t apply_atomic(Packet& packet, std::uint64_t old, const Probe& probe = {});
 
 // A GPU's memory and atomic unit, with the die crossings to them and back. Requests take effect in the order
 // in which they are served; their timing is worked out at that moment.
@@ -43,9 +43,11 @@ class MemoryUnit {
   const MemoryContents& contents() const { return contents_; }
 
   void attach(ExternalMemory& memory) { external_ = &memory; }
-  void attach(StepPort<AtomicAlu>* lockstep) { lockstep_ = lockstep; }
+
   // Between windows, for a request that the external memory has served.
   void take_back(Packet* packet, Time done) { finish_late(packet, done); }
+
+  Probe probe;  // TwinStep<AtomicAlu>
 
  private:
   struct Finished {
@@ -98,7 +100,6 @@ class MemoryUnit {
   boost::unordered_flat_map<std::uint64_t, Signal> signals_;
 
   MemoryContents contents_;
-  StepPort<AtomicAlu>* lockstep_ = nullptr;
 };
 
 }  // namespace flitwise

@@ -1,119 +1,170 @@
 #include "models/link/link_layer.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
 #include <utility>
+#include <vector>
+
 #include "models/base/check.h"
+#include "models/base/random.h"
+#include "models/routing/policies.h"
 
 namespace flitwise {
 
-LinkLayer::LinkLayer(const sc_core::sc_module_name& name, const std::vector<const LinkProfile*>& ports,
-                     Agenda& agenda, unsigned queue_flits, const ChipContext& context,
-                     const PacketFormat& format)
-    : sc_module(name),
-      agenda_(&agenda),
-      clock_(agenda.clock()),
-      room_(context.vcs, ports.size()),
-      timed_(empty_mask(ports.size())),
-      queue_flits_(queue_flits),
-      vcs_(context.vcs),
-      losses_(context.loss_reporter(clock_)),
-      alarms_(context.alarms),
-      chip_(context.chip) {
-  if (format.pack_bytes != 0)
-    packer_ = std::make_unique<Packer>(format, ports.size(), vcs_, *context.packets);
-  has_extras_ = packer_ || std::ranges::any_of(ports, &LinkProfile::pauses);
-  service.bind(*this);
-  links_.reserve(ports.size());
-  for (const LinkProfile* profile : ports) {
-    for (unsigned vc = 0; vc < vcs_; ++vc) {
-      set(room_[vc], links_.size());
-      channels_.push_back({.queue = {},
-                           .credits = CreditSender(profile->buffer_flits),
-                           .buffer = CreditReceiver(profile->buffer_flits)});
-    }
-    const Cycle timeout = std::max<Cycle>(1, clock_.ceil(profile->replay_timeout));
-    links_.push_back({.profile = profile,
-                      .receiver = ReplayReceiver(profile->sequence_bits),
-                      .sender = {profile->sequence_bits, profile->replay_frames, timeout},
-                      .framer = Framer(profile->frame_capacity)});
+LinkLayer::LinkLayer(const Description& description, EventCalendar& calendar, PhyService& phy,
+                     const ChipContext& context)
+    : ports_(make_ports(description, calendar.clock(), phy, context)),
+      packer_(
+          description.packing.pack_bytes == 0
+              ? nullptr
+              : std::make_unique<Packer>(description.packing, ports_.size(), context.vcs, *context.packets)),
+      alarms_(context, ports_.size()),
+      context_{ports_, &calendar, calendar.clock(), &phy, &alarms_},
+      flow_(context_),
+      transmitter_(context_, flow_.controls, packer_.get(), description.queue_flits,
+                   context.loss_reporter(calendar.clock())),
+      receiver(context_, flow_, packer_.get()) {}
+
+std::vector<LinkPort> LinkLayer::make_ports(const Description& description, const Clock& clock,
+                                            PhyService& phy, const ChipContext& context) {
+  const auto count = static_cast<unsigned>(description.ports.size());
+  const PolicyContext chip{description.chip, count,
+                           Random(context.seed, context.path(std::string(description.chip)) + ".link")()};
+  channels_.reserve(std::size_t{count} * context.vcs);
+  std::vector<LinkPort> ports;
+  ports.reserve(count);
+  for (const LinkProfile* profile : description.ports) {
+    const auto index = static_cast<Port>(ports.size());
+    channels_.insert(channels_.end(), context.vcs,
+                     {.queue = {},
+                      .credits = CreditSender(profile->buffer_flits),
+                      .buffer = CreditReceiver(profile->buffer_flits)});
+    std::unique_ptr<ChannelArbiter>& arbiter = arbiters_[profile];
+    if (!arbiter)
+      arbiter = make_channel_arbiter(profile->arbiter, *context.policies,
+                                     {chip, this, std::span(profile->vc_weights).first(context.vcs)});
+    phy.set_replay_depth(index, profile->replay_frames);
+    ports.push_back({.profile = profile,
+                     .inbound = &phy.inbound(index),
+                     .channels = &channels_[std::size_t{index} * context.vcs],
+                     .arbiter = arbiter.get(),
+                     .index = index,
+                     .sender = {profile->sequence_bits, profile->replay_frames,
+                                std::max<Cycle>(1, clock.ceil(profile->replay_timeout))},
+                     .framer = Framer(profile->frame_capacity),
+                     .receiver = ReplayReceiver(profile->sequence_bits),
+                     .vcs = static_cast<std::uint8_t>(context.vcs)});
   }
+  return ports;
 }
 
-void LinkLayer::end_of_elaboration() { connect(*phy[0], *client[0]); }
+void LinkLayer::submit(Cycle cycle, Port port, Packet* packet) {
+  transmitter_.submit(cycle, ports_[port], packet);
+}
 
-void LinkLayer::connect(PhyService& its_phy, LinkClient& its_client) {
-  phy_ = &its_phy;
-  client_ = &its_client;
-  Port port = 0;
-  for (Controller& link : links_) {
-    phy_->set_replay_depth(port, link.profile->replay_frames);
-    link.inbound = &phy_->inbound(port);
-    link.inbound->attach(*agenda_, port++);
-  }
+void LinkLayer::release(Cycle cycle, Port port, Vc vc, unsigned flits) {
+  flow_.release(cycle, ports_[port], vc, flits);
+}
+
+unsigned LinkLayer::load(Cycle cycle, Port port, Vc vc) {
+  transmitter_.catch_up(cycle, ports_[port]);
+  const LinkChannel& channel = ports_[port].channels[vc];
+  return channel.queued_flits + channel.credits.in_use();
 }
 
 std::uint32_t LinkLayer::recent_frames() {
-  const std::uint64_t frames = stats_.frames_sent - std::exchange(frames_noted_, stats_.frames_sent);
-  return frames < links_.size() / 4 ? 0 : static_cast<std::uint32_t>((frames / links_.size()) + 1);
+  const std::uint64_t frames =
+      transmitter_.frames_sent() - std::exchange(frames_noted_, transmitter_.frames_sent());
+  return frames < ports_.size() / 4 ? 0 : static_cast<std::uint32_t>((frames / ports_.size()) + 1);
 }
 
 void LinkLayer::warm() const {
-  preload(links_.data(), links_.data() + links_.size());
+  preload(ports_.data(), ports_.data() + ports_.size());
   preload(channels_.data(), channels_.data() + channels_.size());
 }
 
-void LinkLayer::warm_traffic(Cycle end, std::uint32_t frames) const {
-  for (const Controller& link : links_) {
-    preload(link.inbound);
-    link.sender.preload_room(frames);
-  }
-  for (const Controller& link : links_) link.inbound->preload_for_reader(frames);
-  for (const Controller& link : links_) {
-    const auto& arriving = link.inbound->frames;
-    for (std::uint32_t age = 0; age < arriving.size() && arriving[age].due < end; ++age) {
-      // The packets of a replay may have been accepted, and be another chip's.
-      const Frame& frame = arriving[age].frame;
-      if (frame.body.packets != nullptr && !frame.replayed) preload_packet(frame.body.packets);
-    }
-  }
+void LinkLayer::warm_replay_buffers(std::uint32_t frames) const {
+  for (const LinkPort& port : ports_) port.sender.preload_room(frames);
 }
 
 LinkLayer::Stats LinkLayer::stats(Time now) const {
-  Stats stats = stats_;
-  for (const Controller& link : links_) {
-    if (link.stalled_since != kNever)
-      stats.credit_stall += std::max<Time>(0, now - clock_.edge(link.stalled_since));
-  }
-  return stats;
+  const LinkTransmitter::Stats sent = transmitter_.stats(now);
+  return {.frames_sent = sent.frames_sent,
+          .frames_corrupted = receiver.frames_corrupted(),
+          .frames_replayed = sent.frames_replayed,
+          .replay_timeouts = sent.replay_timeouts,
+          .pauses = flow_.stats().pauses,
+          .frames_refused = flow_.stats().frames_refused,
+          .credit_stall = sent.credit_stall};
 }
 
 std::vector<LinkLayer::Wait> LinkLayer::waits() const {
   std::vector<Wait> waits;
-  Port port = 0;
-  for (const Controller& link : links_) {
-    if (link.sender.retries() != 0) {
-      waits.push_back({port, Wait::Cause::kAck, 0, link.sender.unacknowledged()});
-    }
-    for_each_bit(link.waiting, 0, [&](unsigned vc) {
-      const Channel& lane = channel(port, vc);
-      if (has_credits(port, vc)) return;
-      waits.push_back({port, Wait::Cause::kCredits, static_cast<Vc>(vc), lane.queued_flits});
+  for (const LinkPort& port : ports_) {
+    if (port.sender.retries() != 0)
+      waits.push_back({port.index, Wait::Cause::kAck, 0, port.sender.unacknowledged()});
+    for_each_bit(port.waiting, 0, [&](unsigned vc) {
+      if (LinkFlowControl::can_send(port, vc)) return;
+      waits.push_back(
+          {port.index, Wait::Cause::kCredits, static_cast<Vc>(vc), port.channels[vc].queued_flits});
     });
-    ++port;
   }
   return waits;
 }
 
 void LinkLayer::audit() {
-  Port port = 0;
-  for (const Controller& link : links_) {
-    if (!link.inbound->controls.empty())
-      read_controls(clock_.ceil(link.inbound->controls.back().arrival), port);
-    check(link.sender.unacknowledged() == 0, "a frame was never acknowledged");
-    for (unsigned vc = 0; vc < vcs_; ++vc) {
-      check(channel(port, vc).credits.in_use() == 0, "credits were not conserved");
-    }
-    ++port;
+  for (LinkPort& port : ports_) {
+    if (const Time last = port.inbound->last_control_arrival(); last >= 0)
+      transmitter_.catch_up(context_.clock.ceil(last), port);
+    check(port.sender.unacknowledged() == 0, "a frame was never acknowledged");
+    for (const LinkChannel& channel : port.all_channels())
+      check(channel.credits.in_use() == 0, "credits were not conserved");
   }
+}
+
+Time LinkLayer::busy_until(Port port) const {
+  return ports_[port].profile->timing.slot.edge(ports_[port].free_slot);
+}
+
+Time LinkLayer::busy_time(Port port, Time now) const {
+  return std::max<Time>(0, ports_[port].busy - std::max<Time>(0, busy_until(port) - now));
+}
+
+LinkLayer::Status LinkLayer::status(Port index) const {
+  const LinkPort& port = ports_[index];
+  Status status{.frames_accepted = port.frames_accepted};
+  for (Vc vc = 0; vc < port.vcs; ++vc) status.buffers.at(vc) = LinkFlowControl::state_of(port, vc);
+  return status;
+}
+
+// Replays on the old channel say nothing about the new one.
+void LinkLayer::set_profile(Time now, Port index, const LinkProfile& profile) {
+  LinkPort& port = ports_[index];
+  const Clock& slots = profile.timing.slot;
+  port.free_slot = slots.ceil(busy_until(index));
+  port.free_cycle = context_.clock.floor(slots.edge(port.free_slot));
+  port.profile = &profile;
+  port.sender.forget_retries();
+  flow_.controls.forget_losses(context_.clock.floor(now), port);
+}
+
+void LinkLayer::take_down(Time now, Port index, const Status& of_peer) {
+  ports_[index].is_up = false;
+  transmitter_.take_down(now, ports_[index], of_peer.frames_accepted);
+  context_.calendar->wake_by(context_.clock.ceil(now));
+}
+
+void LinkLayer::bring_up(Port index, const Status& of_peer) {
+  LinkPort& port = ports_[index];
+  port.is_up = true;
+  port.frames_made = 0;
+  alarms_.rearm(index);
+  LinkReceiver::restart(port);
+  for (Vc vc = 0; vc < port.vcs; ++vc) LinkFlowControl::restart(port, vc, of_peer.buffers.at(vc));
 }
 
 }  // namespace flitwise

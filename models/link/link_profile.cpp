@@ -36,7 +36,8 @@ LinkProfile::LinkProfile(const LinkConfig& config, const WireTiming& wire, const
       longest_slots(frame_capacity == Framer::kOnePacket ? slots_for(longest_packet_bytes) : 1),
       sequence_bits(config.sequence_bits),
       max_replays(config.max_replays),
-      training(from_ns(config.training_ns)) {
+      training(from_ns(config.training_ns)),
+      arbiter(config.arbiter) {
   for (std::size_t vc = 0; vc < vc_weights.size(); ++vc) {
     vc_weights.at(vc) = static_cast<std::uint8_t>(config.vc_weights.at(vc % config.vc_weights.size()));
   }

@@ -4,10 +4,11 @@
 #include <array>
 #include <cstdint>
 
+#include <flitwise/settings.h>
+#include <string>
+#include "models/base/ids.h"
 #include "models/blocks/framer.h"
-#include "models/link/link_config.h"
-#include "models/ports/wire.h"
-#include "models/protocol/packet_format.h"
+#include "models/kernel/wire.h"
 #include "models/protocol/span.h"
 
 namespace flitwise {
@@ -44,7 +45,7 @@ struct LinkProfile {
   std::uint32_t pause_flits = 0;   // from this fill on, a receiver pauses its sender
   std::uint32_t resume_flits = 0;  // and until it is down to this
   std::uint32_t longest_flits;     // of any packet
-  std::uint32_t frame_flits;  // that fill a fixed frame; otherwise 0
+  std::uint32_t frame_flits;       // that fill a fixed frame; otherwise 0
   Cycle longest_slots;
   unsigned sequence_bits;
   Time round_trip;  // the longest from the start of a frame until its ACK has been read, without errors
@@ -52,6 +53,7 @@ struct LinkProfile {
   Time replay_timeout;
   std::uint32_t max_replays;
   Time training;
+  std::string arbiter;
 
  private:
   void set_pause_levels(const LinkConfig& config, const PacketFormat& format, int longest_packet_bytes);

@@ -27,11 +27,9 @@ Packer::Packed Packer::pack(Port port, Packet* transaction) {
     bundle->dst = transaction->dst;
     bundle->vc = transaction->vc;
     // Switches hash this, so a port's bundles for one destination stay on one path, and in order.
-    bundle->address = std::uint64_t{port} << kLongestLineBits;
+    bundle->bundle = {.members = {}, .path_key = std::uint64_t{port} << kLongestLineBits};
   }
-  Fifo<Packet> members = bundle->members();
-  members.push(transaction);
-  bundle->set_members(members);
+  bundle->bundle.members.push(transaction);
   const unsigned flits_before = bundle->flits;
   bundle->wire_bytes += transaction->wire_bytes;
   bundle->flits = static_cast<std::uint16_t>(format_.flits(bundle->wire_bytes));
@@ -48,11 +46,11 @@ Fifo<Packet> Packer::unpack(Packet* bundle) {
   for (const Mark mark : trail.subspan(1)) departure -= mark.duration();
 
   Fifo<Packet> unpacked;
-  for (Fifo<Packet> members = bundle->members(); !members.empty();) {
+  for (Fifo<Packet> members = bundle->bundle.members; !members.empty();) {
     Packet* const member = members.pop();
     member->mark(trail.front().key(), departure);
     for (const Mark mark : trail.subspan(1)) member->mark(mark.key(), member->stamp + mark.duration());
-    member->port = bundle->port;
+    member->input = bundle->input;
     member->vc = bundle->vc;
     member->flits = members.empty() ? bundle->flits : 0;
     unpacked.push(member);

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <flitwise/settings.h>
 #include "models/base/fifo.h"
-#include "models/protocol/packet_format.h"
 #include "models/protocol/packet_pool.h"
 
 namespace flitwise {

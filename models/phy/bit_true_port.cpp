@@ -7,17 +7,7 @@ namespace flitwise {
 void BitTruePort::reconfigure(const PhyProfile& profile) {
   profile_ = &profile;
   channel_ = ByteChannel(profile, channel_.random());
-  channel_.attach(followers_);
-}
-
-void BitTruePort::attach(StepPort<RsEncoder>* lockstep) {
-  followers_.encoder = lockstep;
-  channel_.attach(followers_);
-}
-
-void BitTruePort::attach(StepPort<RsSyndrome>* lockstep) {
-  followers_.syndrome = lockstep;
-  channel_.attach(followers_);
+  probe.show<Reconfigured>();
 }
 
 const Bytes& BitTruePort::bytes_of(const Frame& frame, std::size_t wire_bytes) {
@@ -48,7 +38,7 @@ BitTruePort::Fate BitTruePort::send(Cycle slot, const Frame& frame) {
   received_ = sent;
   // Exactly as many bytes meet errors as the frame takes on the wire. If the encoding is longer than the
   // protocol allows, its front passes untouched.
-  const ByteChannel::Outcome outcome = channel_.carry(slot, std::span(received_).last(wire_bytes));
+  const ByteChannel::Outcome outcome = channel_.carry(slot, std::span(received_).last(wire_bytes), probe);
   return {.corrupted = outcome.flagged || !check_.passes(received_, sent),
           .codewords = outcome.codewords,
           .bad_codewords = outcome.bad_codewords};

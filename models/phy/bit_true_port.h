@@ -20,28 +20,28 @@ class BitTruePort {
     std::int64_t bad_codewords = 0;
   };
 
+  // The encoder and the decoder are new.
+  struct Reconfigured {};
+
   BitTruePort(const PhyProfile& profile, Random random) : profile_(&profile), channel_(profile, random) {}
 
   void set_replay_depth(std::uint32_t frames) { depth_ = std::max(depth_, frames); }
   // Slots are numbered afresh. The kept frames and the random stream go on.
   void reconfigure(const PhyProfile& profile);
 
-  // Before the run.
-  void attach(StepPort<Crc32>* lockstep) { check_.attach(lockstep); }
-  void attach(StepPort<RsEncoder>* lockstep);
-  void attach(StepPort<RsSyndrome>* lockstep);
-
   // On a dark wire it only keeps the bytes.
   Fate send(Cycle slot, const Frame& frame);
-  bool control_survives(Cycle slot) { return channel_.spares(slot); }
+  bool control_survives(Cycle slot) { return channel_.spares(slot, probe); }
+
+  Probe probe;  // TwinStep<Crc32>, TwinStep<RsEncoder>, TwinStep<RsSyndrome> and Reconfigured
 
  private:
   const Bytes& bytes_of(const Frame& frame, std::size_t wire_bytes);
 
   const PhyProfile* profile_;
   ByteChannel channel_;
-  FrameCheck check_;
-  GroupCodec::Followers followers_;
+  FrameCheck check_{probe};
+
   std::deque<Bytes> kept_;
   std::uint32_t oldest_serial_ = 0;
   std::uint32_t depth_ = 1;

@@ -20,7 +20,8 @@ ByteChannel::ByteChannel(const PhyProfile& profile, Random random)
   if (profile.has_fec) codec_.emplace(profile.fec, *profile.code);
 }
 
-ByteChannel::Group ByteChannel::transmit(std::span<const std::uint8_t> known, std::int64_t offset) {
+ByteChannel::Group ByteChannel::transmit(std::span<const std::uint8_t> known, std::int64_t offset,
+                                         const Probe& probe) {
   Group group{.residue = Bytes(group_bytes_), .decoding = {}};
   Bytes& bytes = group.residue;
   if (!codec_) {
@@ -30,14 +31,14 @@ ByteChannel::Group ByteChannel::transmit(std::span<const std::uint8_t> known, st
   flips_.clear();
   errors_.draw(profile_->fec.wire_bits(), [&](int bit) { flips_.push_back(bit); });
   std::ranges::copy(known, bytes.begin() + offset);
-  group.decoding = codec_->carry(bytes, flips_);
+  group.decoding = codec_->carry(bytes, flips_, probe);
   for (std::size_t i = 0; i < known.size(); ++i) bytes[offset + i] ^= known[i];
   return group;
 }
 
 // Adds to the bytes the errors that each of their groups is left with, and visits that group.
 template <class Visit>
-void ByteChannel::for_each_group(Cycle slot, std::span<std::uint8_t> bytes, Visit visit) {
+void ByteChannel::for_each_group(Cycle slot, std::span<std::uint8_t> bytes, const Probe& probe, Visit visit) {
   const std::int64_t start = slot * profile_->slot_data_bytes;
   const std::int64_t passed = (start / group_bytes_) - first_group_;
   check(passed >= 0, "a PHY was asked about a slot that had passed");
@@ -48,7 +49,7 @@ void ByteChannel::for_each_group(Cycle slot, std::span<std::uint8_t> bytes, Visi
   std::int64_t offset = start % group_bytes_;
   for (std::size_t index = 0; !bytes.empty(); ++index, offset = 0) {
     const auto piece = bytes.first(std::min(std::ssize(bytes), group_bytes_ - offset));
-    if (index == groups_.size()) groups_.push_back(transmit(piece, offset));
+    if (index == groups_.size()) groups_.push_back(transmit(piece, offset, probe));
     Group& group = groups_[index];
     for (std::size_t i = 0; i < piece.size(); ++i) piece[i] ^= group.residue[offset + i];
     visit(group);
@@ -56,9 +57,9 @@ void ByteChannel::for_each_group(Cycle slot, std::span<std::uint8_t> bytes, Visi
   }
 }
 
-ByteChannel::Outcome ByteChannel::carry(Cycle slot, std::span<std::uint8_t> bytes) {
+ByteChannel::Outcome ByteChannel::carry(Cycle slot, std::span<std::uint8_t> bytes, const Probe& probe) {
   Outcome outcome;
-  for_each_group(slot, bytes, [&](Group& group) {
+  for_each_group(slot, bytes, probe, [&](Group& group) {
     outcome.flagged = outcome.flagged || group.decoding.flagged;
     if (std::exchange(group.counted, true)) return;
     outcome.codewords += profile_->fec.codewords;
@@ -67,10 +68,10 @@ ByteChannel::Outcome ByteChannel::carry(Cycle slot, std::span<std::uint8_t> byte
   return outcome;
 }
 
-bool ByteChannel::spares(Cycle slot) {
+bool ByteChannel::spares(Cycle slot, const Probe& probe) {
   Bytes idle(profile_->slot_data_bytes);
   bool flagged = false;
-  for_each_group(slot, idle, [&](const Group& group) { flagged = flagged || group.decoding.flagged; });
+  for_each_group(slot, idle, probe, [&](const Group& group) { flagged = flagged || group.decoding.flagged; });
   return !flagged && std::ranges::all_of(idle, [](std::uint8_t byte) { return byte == 0; });
 }
 

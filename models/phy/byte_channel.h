@@ -29,15 +29,11 @@ class ByteChannel {
 
   ByteChannel(const PhyProfile& profile, Random random);
 
-  void attach(GroupCodec::Followers followers) {
-    if (codec_) codec_->attach(followers);
-  }
-
   const Random& random() const { return errors_.random(); }
   // Replaces bytes that start in `slot` by those that the receiver gets.
-  Outcome carry(Cycle slot, std::span<std::uint8_t> bytes);
+  Outcome carry(Cycle slot, std::span<std::uint8_t> bytes, const Probe& probe = {});
   // Whether a slot arrives unflagged and unchanged, whatever it holds.
-  bool spares(Cycle slot);
+  bool spares(Cycle slot, const Probe& probe = {});
 
  private:
   struct Group {
@@ -47,8 +43,8 @@ class ByteChannel {
   };
 
   template <class Visit>
-  void for_each_group(Cycle slot, std::span<std::uint8_t> bytes, Visit visit);
-  Group transmit(std::span<const std::uint8_t> known, std::int64_t offset);
+  void for_each_group(Cycle slot, std::span<std::uint8_t> bytes, const Probe& probe, Visit visit);
+  Group transmit(std::span<const std::uint8_t> known, std::int64_t offset, const Probe& probe);
 
   const PhyProfile* profile_;
   std::optional<GroupCodec> codec_;

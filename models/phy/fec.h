@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/phy/phy_config.h"
+#include <flitwise/settings.h>
 
 namespace flitwise {
 

@@ -4,9 +4,7 @@
 
 namespace flitwise {
 
-std::uint32_t FrameCheck::crc_of(const Bytes& bytes) {
-  return shown_to(lockstep_, [&](auto show) { return crc_.of(bytes, show); });
-}
+std::uint32_t FrameCheck::crc_of(const Bytes& bytes) { return crc_.of(bytes, steps_to<Crc32>(*probe_)); }
 
 void FrameCheck::append_crc(Bytes& bytes) {
   const std::uint32_t crc = crc_of(bytes);
@@ -14,9 +12,7 @@ void FrameCheck::append_crc(Bytes& bytes) {
 }
 
 bool FrameCheck::passes(const Bytes& received, const Bytes& sent) {
-  // Any message that ends in its own CRC has this one.
-  constexpr std::uint32_t kResidue = 0x2144df1c;
-  const bool is_right = crc_of(received) == kResidue;
+  const bool is_right = crc_of(received) == kCrcResidue;
   check(!is_right || received == sent, "a corrupted frame passed its CRC");
   return is_right;
 }

@@ -2,12 +2,6 @@
 
 namespace flitwise {
 
-void GroupCodec::attach(Followers followers) {
-  followers_ = followers;
-  if (followers.encoder != nullptr) followers.encoder->restart();
-  if (followers.syndrome != nullptr) followers.syndrome->restart();
-}
-
 // Lowest bit first. Message bits beyond the data stand for the line code's, and are zero.
 void GroupCodec::pack(const Bytes& data) {
   line_.assign(group_.symbols, 0);
@@ -35,7 +29,7 @@ void GroupCodec::unpack(Bytes& data) const {
   }
 }
 
-GroupCodec::Outcome GroupCodec::carry(Bytes& data, std::span<const int> flips) {
+GroupCodec::Outcome GroupCodec::carry(Bytes& data, std::span<const int> flips, const Probe& probe) {
   pack(data);
   Outcome outcome;
   const int ways = group_.codewords;
@@ -43,14 +37,13 @@ GroupCodec::Outcome GroupCodec::carry(Bytes& data, std::span<const int> flips) {
     const int length = group_.symbols_in(way);
     sent_.resize(length);
     for (int i = 0; i < length; ++i) sent_[i] = line_[(i * ways) + way];
-    shown_to(followers_.encoder, [&](auto show) { encoder_.encode(sent_, show); });
+    encoder_.encode(sent_, steps_to<RsEncoder>(probe));
     received_ = sent_;
     for (const int bit : flips) {
       const int symbol = bit / group_.symbol_bits;
       if (symbol % ways == way) received_[symbol / ways] ^= 1U << (bit % group_.symbol_bits);
     }
-    if (!shown_to(followers_.syndrome, [&](auto show) { return decoder_.decode(received_, show); }))
-      outcome.flagged = true;
+    if (!decoder_.decode(received_, steps_to<RsSyndrome>(probe))) outcome.flagged = true;
     if (received_ != sent_) ++outcome.bad_codewords;
     for (int i = 0; i < length; ++i) line_[(i * ways) + way] = received_[i];
   }

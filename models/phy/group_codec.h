@@ -5,8 +5,8 @@
 
 #include "models/blocks/rs_decoder.h"
 #include "models/blocks/rs_encoder.h"
+#include "models/interfaces/probe.h"
 #include "models/phy/fec.h"
-#include "models/ports/step_port.h"
 #include "models/protocol/frame_bytes.h"
 
 namespace flitwise {
@@ -18,18 +18,10 @@ class GroupCodec {
     bool flagged = false;   // the decoder gave up on a codeword
     int bad_codewords = 0;  // those, and the ones that it turned into another codeword
   };
-  struct Followers {
-    StepPort<RsEncoder>* encoder = nullptr;
-    StepPort<RsSyndrome>* syndrome = nullptr;
-  };
-
   GroupCodec(const FecGroup& group, const RsCode& code) : group_(group), encoder_(code), decoder_(code) {}
 
-  // Before the first group. They are restarted.
-  void attach(Followers followers);
-
   // Replaces `data` by what the decoder delivers after the wire has flipped these bits.
-  Outcome carry(Bytes& data, std::span<const int> flips);
+  Outcome carry(Bytes& data, std::span<const int> flips, const Probe& probe = {});
 
  private:
   void pack(const Bytes& data);
@@ -38,7 +30,7 @@ class GroupCodec {
   FecGroup group_;
   RsEncoder encoder_;
   RsDecoder decoder_;
-  Followers followers_;
+
   std::vector<Symbol> line_;  // in the order of the wire
   std::vector<Symbol> sent_;  // one codeword
   std::vector<Symbol> received_;

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <memory>
 
+#include <flitwise/settings.h>
 #include "models/base/random.h"
 #include "models/blocks/rs_code.h"
+#include "models/kernel/wire.h"
 #include "models/phy/fec.h"
 #include "models/phy/noise.h"
-#include "models/phy/phy_config.h"
-#include "models/ports/wire.h"
 
 namespace flitwise {
 

@@ -1,25 +1,11 @@
 #pragma once
 
+#include <flitwise/types.h>
 #include <array>
 #include <cstdint>
 #include <string_view>
 
 namespace flitwise {
-
-// Of the elements that a reduction adds. Integers wrap, so signed and unsigned ones add alike. An atomic
-// without a type works on a single unsigned word.
-enum class DataType : std::uint8_t {
-  kFp32,
-  kBf16,
-  kInt32,
-  kNone,
-  kFp16,
-  kFp64,
-  kFp8E4m3,
-  kFp8E5m2,
-  kInt8,
-  kInt64
-};
 
 // Those that a trace can name, in the order of DataType.
 inline constexpr std::array<std::string_view, 3> kDataTypeNames{"fp32", "bf16", "int32"};

@@ -17,9 +17,10 @@ unsigned flags_of(const Packet& packet) {
 
 void append_packet(Bytes& bytes, const Packet& packet) {
   if (packet.flags.is_bundle) {
-    packet.members().for_each([&](const Packet& member) { append_packet(bytes, member); });
+    packet.bundle.members.for_each([&](const Packet& member) { append_packet(bytes, member); });
     return;
   }
+  if (packet.flags.is_last_cell) return append_packet(bytes, *packet.cell.packet);
   append(bytes, static_cast<unsigned>(packet.kind), 1);
   append(bytes, flags_of(packet), 1);
   append(bytes, packet.vc, 1);
@@ -33,8 +34,9 @@ void append_packet(Bytes& bytes, const Packet& packet) {
     for (const std::byte each : packet.payload()) bytes.push_back(std::to_integer<std::uint8_t>(each));
     return;
   }
-  append(bytes, packet.value, packet.bytes);
-  if (packet.kind == OpKind::kAtomicCas && !packet.is_response()) append(bytes, packet.compare, packet.bytes);
+  append(bytes, packet.flags.has_data ? packet.operands.value : 0, packet.bytes);
+  if (packet.kind == OpKind::kAtomicCas && !packet.is_response())
+    append(bytes, packet.operands.compare, packet.bytes);
 }
 
 }  // namespace

@@ -11,26 +11,6 @@
 
 namespace flitwise {
 
-enum class OpKind : std::uint8_t {
-  kLoad,
-  kStore,
-  kGet,
-  kPut,
-  kAtomicAdd,
-  kAtomicSwap,
-  kAtomicCas,
-  kAtomicMin,
-  kAtomicMax,
-  kAtomicAnd,
-  kAtomicOr,
-  kAtomicXor,
-  kMulticastStore,  // to the same address of every GPU of a group
-  kReduceLoad,      // the sum over them
-  kWait,
-  kFence,    // never reaches the hardware: a workload holds its later operations
-  kCompute,  // likewise
-};
-
 // In the order of OpKind.
 inline constexpr std::array<std::string_view, 17> kOpNames{
     "load",       "store",      "get",        "put",       "atomic_add", "atomic_swap",     "atomic_cas",
@@ -38,13 +18,6 @@ inline constexpr std::array<std::string_view, 17> kOpNames{
     "wait",       "fence",      "compute"};
 
 constexpr std::string_view name_of(OpKind kind) { return kOpNames.at(static_cast<std::size_t>(kind)); }
-constexpr bool is_read(OpKind kind) {
-  return kind == OpKind::kLoad || kind == OpKind::kGet || kind == OpKind::kReduceLoad;
-}
-constexpr bool is_write(OpKind kind) {
-  return kind == OpKind::kStore || kind == OpKind::kPut || kind == OpKind::kMulticastStore;
-}
-constexpr bool is_atomic(OpKind kind) { return kind >= OpKind::kAtomicAdd && kind <= OpKind::kAtomicXor; }
 constexpr bool is_for_group(OpKind kind) {
   return kind == OpKind::kMulticastStore || kind == OpKind::kReduceLoad;
 }
@@ -54,16 +27,6 @@ constexpr bool uses_copy_engine(OpKind kind) { return kind == OpKind::kGet || ki
 constexpr bool overlap(std::uint64_t a, std::uint64_t a_bytes, std::uint64_t b, std::uint64_t b_bytes) {
   return a < b + b_bytes && b < a + a_bytes;
 }
-
-enum class OpStatus : std::uint8_t {
-  kOk,
-  kUnexpectedValue,  // it completed, but a check of its result failed
-  kUnreachable,      // no route was left
-  kTimeout,          // it was lost, as often as allowed
-  kGpuDown,          // its own GPU was down
-  kTargetError,      // a memory model outside the GPU refused it
-  kAborted,          // it depended on an operation that failed
-};
 
 // In the order of OpStatus.
 inline constexpr std::array<std::string_view, 7> kStatusNames{
@@ -81,16 +44,18 @@ struct OpFlags {
   bool via_fabric : 1 = false;  // it crosses the fabric even if its target is its source
   bool is_payload : 1 = true;   // its bytes count as delivered payload
   bool has_bytes : 1 = false;   // with has_data: all its bytes travel, and not one repeated word
-  // A store whose lines carry flags: its target counts its bytes under the name in `compare`. A wait with
+  // A store whose lines carry flags: its target counts its bytes under the name `signal`. A wait with
   // this is for `value` such bytes, and uses them up.
   bool signals : 1 = false;
   bool is_block : 1 = false;  // a local access that is timed as one piece of up to 65,535 B, and has no data
   // Of packets only.
-  bool is_member : 1 = false;  // a switch's copy for one GPU of a group, or that GPU's response
-  bool guarded : 1 = false;    // its source keeps a copy, and may send it again
-  bool is_cell : 1 = false;    // a piece of a packet, or a request or grant between cell edges
-  bool is_bundle : 1 = false;  // it holds several transactions, and is none itself
-  bool rounds_up : 1 = false;  // in a switch: its transfers take the whole of their last cycle
+  bool is_member : 1 = false;      // a switch's copy for one GPU of a group, or that GPU's response
+  bool guarded : 1 = false;        // its source keeps a copy, and may send it again
+  bool travels_alone : 1 = false;  // it is never packed into a bundle
+  bool is_cell : 1 = false;        // a piece of a packet, or a request or grant between cell edges
+  bool is_last_cell : 1 = false;   // its packet travels with it
+  bool is_bundle : 1 = false;      // it holds several transactions, and is none itself
+  bool rounds_up : 1 = false;      // in a switch: its transfers take the whole of their last cycle
 };
 
 // An access or a wait, as a workload gives it to its GPU.
@@ -100,7 +65,8 @@ struct Operation {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
   std::uint64_t value = 0;
-  std::uint64_t compare = 0;
+  std::uint64_t compare = 0;  // of atomic_cas
+  std::uint64_t signal = 0;   // with flags.signals
   std::byte* data = nullptr;  // with has_bytes: what it writes, or where it reads to, until it completes
   GpuId dst = 0;              // its own GPU, if it is for a group
   GroupId group = 0;

@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include <flitwise/policy.h>
+#include "models/base/check.h"
 #include "models/base/fifo.h"
 #include "models/base/ids.h"
 #include "models/base/preload.h"
@@ -26,10 +28,52 @@ class Mark {
   std::uint64_t bits_;
 };
 
+struct Packet;
+
+// What each kind of packet has for itself.
+struct Operands {
+  std::uint64_t value = 0;  // the operand, the 8 bytes that a write repeats, or the first 8 bytes read
+  union {
+    std::uint64_t compare = 0;  // of atomic_cas
+    std::uint64_t signal;       // with flags.signals
+  };
+};
+
+// Its target completes the operation, and so must know these of it.
+struct PostedStore {
+  std::uint64_t operation_bytes;
+  Time issued;
+};
+
+struct Bundle {
+  Fifo<Packet> members;
+  std::uint64_t path_key;  // routed on, as an access's address is
+};
+
+struct CellHeader {
+  Packet* packet;                   // with flags.is_last_cell
+  std::uint64_t wanted_bytes : 48;  // so far, by the flow
+  std::uint64_t cells : 16;         // of its packet
+  std::uint32_t wanted_packets;
+  std::uint32_t sequence;  // of its packet in the flow
+};
+
+// A request or a grant between cell edges.
+struct CellControl {
+  enum class Kind : std::uint8_t { kRequest, kGrant };
+
+  Kind kind;
+  Vc flow_vc;
+  std::uint32_t packets;  // wanted, or granted, so far
+  std::uint64_t bytes;    // wanted so far
+};
+
 // A request, which its target turns into the response. It lives in a PacketPool, with its marks behind it and
 // any payload before it, and belongs to one chip at a time: a sender does not touch it once it is on the
 // wire.
 struct Packet {
+  Packet() : operands() {}
+
   Packet* next = nullptr;  // in its present queue or frame
   Time stamp = 0;          // the marks account for its time up to here
   std::uint64_t address = 0;
@@ -38,11 +82,14 @@ struct Packet {
   std::uint16_t bytes = 0;  // of the operation
   std::uint16_t wire_bytes = 0;
   std::uint16_t flits = 0;
-  Port port = 0;  // for use by the chip that holds it
-  Vc vc = 0;      // even for a request; its response takes the next
+  Port input = kNoPort;  // of the chip that holds it: the receive buffer that it occupies
+  Port output = 0;       // likewise: the port by which it will leave
+  Vc vc = 0;             // even for a request; its response takes the next
+  Vc input_vc = 0;       // in a crossbar, where `vc` is already that of the output
   OpKind kind = OpKind::kLoad;
   OpFlags flags;
   std::uint8_t marks = 0;
+  std::uint8_t mark_room = 0;      // set by the pool
   std::uint8_t request_marks = 0;  // set by the target
   std::uint8_t stream = 0;         // which of a GPU's workloads it serves
   std::uint8_t retries = 0;
@@ -54,15 +101,16 @@ struct Packet {
   std::uint32_t serial = 0;  // of a guarded request; a retry keeps it
   // Likewise: its source was down, and failed all its requests up to this serial number.
   std::uint32_t given_up = 0;
-  // Request: the operand, or the 8 bytes that a write repeats. Response: the first 8 bytes read.
-  // A posted store carries the size of its operation here, and its issue time in `compare`.
-  std::uint64_t value = 0;
-  std::uint64_t compare = 0;
+  std::uint32_t entry = 0;  // with flags.is_member: in the switch's reduction table
+  union {
+    Operands operands;
+    PostedStore posted;   // with flags.posted
+    Bundle bundle;        // with flags.is_bundle
+    CellHeader cell;      // with flags.is_cell, on a channel for data
+    CellControl control;  // with flags.is_cell, on the channel for grants
+  };
 
   bool is_response() const { return vc % 2 != 0; }
-  // A bundle keeps its members in `value`.
-  Fifo<Packet> members() const { return std::bit_cast<Fifo<Packet>>(value); }
-  void set_members(Fifo<Packet> members) { value = std::bit_cast<std::uint64_t>(members); }
   GpuId requester() const { return is_response() ? dst : src; }
   bool is_local() const { return src == dst && !flags.via_fabric; }
   bool carries_payload() const { return flags.is_payload && !is_local(); }
@@ -77,10 +125,18 @@ struct Packet {
   // Ends a span at `time`.
   void mark(SpanKey key, Time time) {
     const unsigned place = marks;
+    check(place < mark_room, "a packet passed more stages than its path should have");
     reinterpret_cast<Mark*>(this + 1)[place] = Mark(key, time - std::exchange(stamp, time));
     marks = static_cast<std::uint8_t>(place + 1);
   }
   std::span<const Mark> trail() const { return {reinterpret_cast<const Mark*>(this + 1), marks}; }
+
+  // For policies.
+  [[gnu::cold]] PacketInfo info() const {
+    Time injected = stamp;
+    for (const Mark each : trail()) injected -= each.duration();
+    return {src, dst, vc, flits, stamp, injected};
+  }
 };
 
 // A packet with its marks takes at least so much.

@@ -16,7 +16,8 @@ constexpr std::size_t kAlignment = alignof(Packet);
 PacketPool::PacketPool(unsigned marks_per_packet, unsigned payload_bytes)
     : payload_bytes_(ceil_div<std::size_t>(payload_bytes, kAlignment) * kAlignment),
       stride_(payload_bytes_ +
-              std::max(kLeastPacketBytes, sizeof(Packet) + (marks_per_packet * sizeof(Mark)))) {
+              std::max(kLeastPacketBytes, sizeof(Packet) + (marks_per_packet * sizeof(Mark)))),
+      mark_room_(static_cast<std::uint8_t>(marks_per_packet)) {
   if (marks_per_packet > UINT8_MAX) throw InputError("the longest path has too many hops to be timed");
 }
 

@@ -26,7 +26,9 @@ class PacketPool {
     }
     void* const place = free_.back();
     free_.pop_back();
-    return new (place) Packet;
+    Packet* const packet = new (place) Packet;
+    packet->mark_room = mark_room_;
+    return packet;
   }
   // With its marks and payload.
   Packet* copy(const Packet& packet);
@@ -48,6 +50,7 @@ class PacketPool {
 
   std::size_t payload_bytes_;
   std::size_t stride_;
+  std::uint8_t mark_room_;
   std::int64_t made_ = 0;
   Losses losses_;
   std::vector<void*> free_;

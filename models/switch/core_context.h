@@ -2,10 +2,10 @@
 
 #include <string_view>
 
+#include <flitwise/settings.h>
 #include "models/base/time.h"
-#include "models/ports/layers.h"
+#include "models/interfaces/layers.h"
 #include "models/protocol/span.h"
-#include "models/switch/switch_config.h"
 
 namespace flitwise {
 
@@ -16,10 +16,13 @@ struct CoreContext {
   unsigned vcs;
   unsigned longest_flits;  // of any packet
   Clock clock;
-  Time pipeline;  // the delay of the routing stage
+  Time pipeline;       // the delay of the routing stage
   double gbyte_per_s;  // of the fastest link
   SpanTable* spans;
   LinkService* link;
+  const Policies* policies;  // the user's own
+  std::string_view chip{};
+  std::uint64_t seed = 0;  // of its allocator
 
   // From a packet's arrival until it leaves the receive buffer.
   SpanKey entry_span(std::string_view wait) const {

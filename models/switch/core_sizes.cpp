@@ -24,6 +24,24 @@ CoreSizes::CoreSizes(const SwitchConfig& config, unsigned radix, unsigned longes
       pool_flits(config.pool_flits.value_or(kPoolPacketsPerPort * radix * longest_flits)),
       reserve_flits(config.reserve_flits.value_or((2 + config.wire_cycles) * longest_flits)) {}
 
+unsigned core_transfers(const SwitchConfig& config) {
+  if (config.has_allocator()) return 1;
+  return config.architecture == Architecture::kTiled ? 3 : 2;
+}
+
+unsigned marks_per_hop(const SwitchConfig& config) {
+  return core_transfers(config) * (config.forwarding == Forwarding::kCutThrough ? 1 : 2);
+}
+
+double idle_delay_ns(const SwitchConfig& config, double packet_ns) {
+  const unsigned transfers = core_transfers(config);
+  const double stored = config.forwarding == Forwarding::kCutThrough
+                            ? 0
+                            : (packet_ns / config.speedup) + (1 / config.clock_ghz);
+  return config.pipeline_ns + (transfers * stored) +
+         ((transfers - 1) * config.wire_cycles / config.clock_ghz);
+}
+
 // A link takes a fixed frame's worth at once, and a stored packet comes a whole transfer after its grant.
 unsigned output_queue_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links) {
   unsigned frame_flits = 0;

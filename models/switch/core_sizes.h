@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include <flitwise/settings.h>
 #include "models/link/link_profile.h"
-#include "models/switch/switch_config.h"
 
 namespace flitwise {
 
@@ -19,6 +19,13 @@ struct CoreSizes {
   unsigned pool_flits;
   unsigned reserve_flits;
 };
+
+// The moves from one buffer to the next that take a packet through the core.
+unsigned core_transfers(const SwitchConfig& config);
+// Each transfer ends a wait with a mark, and takes another if the packet is stored.
+unsigned marks_per_hop(const SwitchConfig& config);
+// Through an idle switch, for a packet that takes `packet_ns` on a link.
+double idle_delay_ns(const SwitchConfig& config, double packet_ns);
 
 // The fill of an output's link queue from which the core grants it nothing.
 unsigned output_queue_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links);

@@ -1,6 +1,7 @@
 #include "models/switch/crossbar_core.h"
 
 #include <algorithm>
+#include "models/routing/policies.h"
 
 namespace flitwise {
 
@@ -18,19 +19,11 @@ CrossbarCore::CrossbarCore(const CoreContext& context)
       free_outputs_(full_mask(radix_)),
       crossings_(radix_),
       stored_(stores() ? radix_ : 0),
-      allocator_(radix_, context.config.iterations),
+      allocator_(make_allocator(
+          context.config.allocator, *context.policies,
+          {{context.chip, radix_, context.seed}, this, static_cast<unsigned>(context.config.iterations)})),
       request_(radix_, radix_),
-      ready_outputs_(empty_mask(radix_)),
-      commit_all_(full_mask(radix_)),
-      matching_(radix_) {}
-
-CrossbarTaps& CrossbarCore::taps() {
-  if (!taps_) {
-    taps_ = std::make_unique<CrossbarTaps>(radix_, vcs_, link());
-    divert_link(*taps_);
-  }
-  return *taps_;
-}
+      ready_outputs_(empty_mask(radix_)) {}
 
 inline void CrossbarCore::add_request(unsigned vc, Port input, Port output) {
   set(requesters(vc, output), input);
@@ -44,17 +37,14 @@ inline void CrossbarCore::drop_request(unsigned vc, Port input, Port output) {
 }
 
 void CrossbarCore::accept(Packet* packet, Port output, Vc output_vc) {
-  const Port input = packet->port;
-  const Vc input_vc = packet->vc;
+  enter(*packet, output, output_vc);
+  const Port input = packet->input;
+  const Vc input_vc = packet->input_vc;
   LinkedQueues<Packet>& queues = inputs_[input].queues;
-  const unsigned queue = voq_ ? voq_of(output_vc, output) : input_vc;
-  packet->port = voq_ ? input_vc : output;
-  packet->vc = output_vc;
-  enter(*packet, input, output);
-  if (taps_) [[unlikely]] {
-    taps_->before_push({packet, input, input_vc, output, output_vc, packet->flits, transfer_cycles(*packet)},
-                       queues, queue, packet);
-  }
+  const unsigned queue = queue_of(voq_ ? output_vc : input_vc, output);
+  if (probe.is_watched())
+    probe.show<CoreEvent::Arrival>(packet, input, input_vc, output, output_vc, packet->flits,
+                                   transfer_cycles(*packet), &queues, queue);
   // The masks are in the host's cache; most of the queues are not.
   if (voq_ ? test(requesters(output_vc, output), input) : !queues.empty(queue)) {
     queues.push(queue, packet);
@@ -79,51 +69,55 @@ inline void CrossbarCore::finish_crossing(Cycle cycle, Port input) {
   }
   set(free_inputs_, input);
   set(free_outputs_, from.output);
-  link().release(cycle, input, from.vc, from.flits);
+  release(cycle, input, from.vc, from.flits);
   if (stores()) submit(cycle, from.output, stored_[input]);
 }
 
-inline Packet* CrossbarCore::take_from_voq(Port input, Port output) {
-  Input& from = inputs_[input];
-  Word channels = used_vcs_ == 1 ? 1 : 0;
-  for (unsigned vc = 0; used_vcs_ > 1 && vc < used_vcs_; ++vc) {
-    channels |= static_cast<Word>(test(requesters(vc, output), input) && test((*room_)[vc], output)) << vc;
-  }
-  const unsigned vc = from.channel_arbiter.pick(channels);
-  from.channel_arbiter.commit(vc);
-  if (taps_) [[unlikely]] {
-    taps_->before_pop(input, channels, vc, from.queues, voq_of(vc, output));
-  }
-  Packet* const packet = from.queues.pop(voq_of(vc, output));
-  if (from.queues.empty(voq_of(vc, output))) drop_request(vc, input, output);
-  from.vc = static_cast<Vc>(packet->port);
-  return packet;
-}
-
-Packet* CrossbarCore::take_from_fifo(Port input, Port output) {
-  Input& from = inputs_[input];
+inline Word CrossbarCore::offered_channels(Port input, Port output) const {
+  if (voq_ && used_vcs_ == 1) return 1;
   Word channels = 0;
   for (unsigned vc = 0; vc < used_vcs_; ++vc) {
-    const Packet* const head = from.queues.front(vc);
-    if (head != nullptr && head->port == output && test((*room_)[head->vc], output)) channels |= bit(vc);
+    if (voq_) {
+      channels |=
+          static_cast<Word>(test(requesters_[(vc * radix_) + output], input) && test((*room_)[vc], output))
+          << vc;
+    } else if (const Packet* const head = inputs_[input].queues.front(vc)) {
+      channels |= static_cast<Word>(head->output == output && test((*room_)[head->vc], output)) << vc;
+    }
   }
-  from.vc = static_cast<Vc>(from.channel_arbiter.pick(channels));
-  from.channel_arbiter.commit(from.vc);
-  if (taps_) [[unlikely]] {
-    taps_->before_pop(input, channels, from.vc, from.queues, from.vc);
+  return channels;
+}
+
+PacketInfo CrossbarCore::head(Port input, Port output) const {
+  const Input& from = inputs_[input];
+  return from.queues.front(queue_of(from.channel_arbiter.pick(offered_channels(input, output)), output))
+      ->info();
+}
+
+inline Packet* CrossbarCore::take(Cycle cycle, Port input, Port output) {
+  Input& from = inputs_[input];
+  const Word channels = offered_channels(input, output);
+  const unsigned winner = from.channel_arbiter.pick(channels);
+  from.channel_arbiter.commit(winner);
+  const unsigned queue = queue_of(winner, output);
+  probe.show<CoreEvent::Granted>(cycle, input, channels, winner, from.queues, queue);
+  Packet* const packet = from.queues.pop(queue);
+  if (voq_) {
+    if (from.queues.empty(queue)) drop_request(winner, input, output);
+    return packet;
   }
-  Packet* const packet = from.queues.pop(from.vc);
   // The head of another FIFO may stand behind the same request.
   drop_request(packet->vc, input, output);
   for (unsigned vc = 0; vc < used_vcs_; ++vc) {
-    if (const Packet* const head = from.queues.front(vc)) add_request(head->vc, input, head->port);
+    if (const Packet* const head = from.queues.front(vc)) add_request(head->vc, input, head->output);
   }
   return packet;
 }
 
 inline void CrossbarCore::cross(Cycle cycle, Port input, Port output) {
   Input& from = inputs_[input];
-  Packet* const packet = voq_ ? take_from_voq(input, output) : take_from_fifo(input, output);
+  Packet* const packet = take(cycle, input, output);
+  from.vc = packet->input_vc;
   from.output = output;
   from.flits = packet->flits;
   from.end = start_transfer(cycle, *packet, output, queue_).end;
@@ -161,33 +155,23 @@ inline void CrossbarCore::allocate(Cycle cycle) {
   if (some == 0) return;
   // The rows of the first channel come first.
   if (used_vcs_ > 1) merge_requests();
-  const IslipAllocator::Inputs in{.request = used_vcs_ > 1 ? &request_ : &requesters_,
-                                  .input_ready = free_inputs_,
-                                  .output_ready = ready_outputs_,
-                                  .commit = commit_all_};
-  allocator_.eval(in, matching_);
-  if (lockstep_ != nullptr) lockstep_->compare(cycle, in, matching_);
-  allocator_.tick(in, matching_);
-  for (const IslipAllocator::Match& match : matching_.matches()) cross(cycle, match.input, match.output);
+  grants_.clear();
+  allocator_->allocate(
+      {cycle, free_inputs_, ready_outputs_, (used_vcs_ > 1 ? request_ : requesters_).rows().words}, grants_);
+  for (const auto [input, output] : grants_) cross(cycle, input, output);
 }
 
 void CrossbarCore::step(Cycle cycle) {
   if (crossings_.due(cycle)) {
     crossings_.take(cycle, [&](unsigned input) { finish_crossing(cycle, static_cast<Port>(input)); });
   }
-  if (taps_) [[unlikely]] {
-    taps_->before_allocation(cycle);
-  }
+  probe.show<CoreEvent::Allocating>(cycle, *room_);
   allocate(cycle);
-  if (taps_) [[unlikely]] {
-    taps_->after_step();
-  }
+  probe.show<CoreEvent::Stepped>(cycle);
 }
 
 Cycle CrossbarCore::next_event(Cycle cycle) const {
-  if (taps_) [[unlikely]] {
-    taps_->before_sleep();
-  }
+  probe.show<CoreEvent::Sleeping>(*room_);
   for (std::size_t w = 0; w < ready_outputs_.size(); ++w) {
     if (ready_outputs(w) != 0) return cycle + 1;
   }

@@ -5,22 +5,19 @@
 #include <vector>
 
 #include "models/base/wheel.h"
-#include "models/blocks/islip_allocator.h"
 #include "models/blocks/linked_queues.h"
-#include "models/ports/layers.h"
-#include "models/ports/lockstep_port.h"
-#include "models/switch/crossbar_taps.h"
+#include "models/blocks/rr_arbiter.h"
+#include "models/interfaces/layers.h"
 #include "models/switch/switch_core.h"
 
 namespace flitwise {
 
-// An input-queued crossbar under iSLIP. Each input has, for each virtual channel, one queue (input_fifo) or
-// one for each output (voq). A granted packet holds its input and its output until its tail has crossed.
+// An input-queued crossbar. Each input has, for each virtual channel, one queue (input_fifo) or one for each
+// output (voq). A granted packet holds its input and its output until its tail has crossed.
 //
-// A queued packet's `vc` is that of its output. A FIFO belongs to the channel of arrival, and its packets
-// keep their output in `port`. A VOQ belongs to the channel of departure, and its packets keep that of
-// arrival in `port`. Either way, a packet waits only behind those that share a channel with it.
-class CrossbarCore final : public SwitchCore {
+// A FIFO belongs to the channel of arrival, and a VOQ to the channel of departure. Either way, a packet waits
+// only behind those that share a channel with it.
+class CrossbarCore final : public SwitchCore, private Allocator::Queues {
  public:
   explicit CrossbarCore(const CoreContext& context);
 
@@ -32,9 +29,7 @@ class CrossbarCore final : public SwitchCore {
     preload(inputs_.data(), inputs_.data() + inputs_.size());
     preload(requesters_[0].data(), requesters_[radix_].data());
   }
-  void attach(LockstepPort<IslipAllocator>* lockstep) { lockstep_ = lockstep; }
-  // Before the first packet.
-  CrossbarTaps& taps();
+  Allocator& allocator() { return *allocator_; }
 
  private:
   struct Input {
@@ -47,13 +42,16 @@ class CrossbarCore final : public SwitchCore {
     Cycle end = 0;
   };
 
-  unsigned voq_of(unsigned vc, Port output) const { return (vc * radix_) + output; }
   Bits requesters(unsigned vc, unsigned output) { return requesters_[(vc * radix_) + output]; }
   Word ready_outputs(std::size_t word) const;
   void add_request(unsigned vc, Port input, Port output);
   void drop_request(unsigned vc, Port input, Port output);
-  Packet* take_from_voq(Port input, Port output);
-  Packet* take_from_fifo(Port input, Port output);
+  // The channels of an input whose first packet is for this output, and has room there.
+  Word offered_channels(Port input, Port output) const;
+  unsigned queue_of(unsigned vc, Port output) const { return voq_ ? (vc * radix_) + output : vc; }
+  PacketInfo head(Port input, Port output) const override;
+  unsigned backlog(Port output) const override { return SwitchCore::backlog(output); }
+  Packet* take(Cycle cycle, Port input, Port output);
   void finish_crossing(Cycle cycle, Port input);
   void merge_requests();
   void allocate(Cycle cycle);
@@ -65,7 +63,7 @@ class CrossbarCore final : public SwitchCore {
   unsigned used_vcs_ = 0;  // up to the highest that has carried a packet
   Stop queue_;
   const BitMatrix* room_;
-  std::unique_ptr<CrossbarTaps> taps_;
+
   std::vector<Input> inputs_;
   BitMatrix requesters_;  // [virtual channel, output][input]
   BitMatrix requested_;   // [virtual channel][output]
@@ -74,12 +72,10 @@ class CrossbarCore final : public SwitchCore {
   Wheel crossings_;              // inputs, by the end of their crossing
   std::vector<Packet*> stored_;  // by input: the packet that is crossing, unless it cuts through
 
-  IslipAllocator allocator_;
+  std::unique_ptr<Allocator> allocator_;
   BitMatrix request_;
   Mask ready_outputs_;
-  Mask commit_all_;
-  IslipAllocator::Outputs matching_;
-  LockstepPort<IslipAllocator>* lockstep_ = nullptr;
+  std::vector<Allocator::Grant> grants_;
 };
 
 }  // namespace flitwise

@@ -7,7 +7,7 @@ namespace flitwise {
 namespace {
 
 std::span<std::byte> elements_of(Packet& packet) {
-  return packet.flags.has_bytes ? packet.payload() : bytes_in(packet.value, packet.bytes);
+  return packet.flags.has_bytes ? packet.payload() : bytes_in(packet.operands.value, packet.bytes);
 }
 
 }  // namespace
@@ -55,10 +55,9 @@ std::uint32_t ReductionUnit::open_entry(const Packet& request, std::size_t membe
   free_.pop_back();
   Entry& entry = entries_[index];
   entry.sum.start(request.type);
-  entry.op = request.op;
   entry.serial = request.serial;
   entry.src = request.src;
-  entry.port = request.port;
+  entry.port = request.input;
   entry.missing = static_cast<std::uint32_t>(members);
   entry.status = OpStatus::kOk;
   entry.has_loss = false;
@@ -67,14 +66,14 @@ std::uint32_t ReductionUnit::open_entry(const Packet& request, std::size_t membe
 }
 
 void ReductionUnit::fan_out(Cycle cycle, Packet* request) {
-  next_.link->release(cycle, request->port, request->vc, request->flits);
+  next_.link->release(cycle, request->input, request->vc, request->flits);
   const std::vector<GpuId>& members = (*groups_)[request->group];
-  if (!std::ranges::all_of(members, [&](GpuId member) { return next_.chooser->reaches(member); })) {
+  if (!std::ranges::all_of(members, [&](GpuId member) { return next_.router->reaches(member); })) {
     losses_.discard(cycle, request);
     return;
   }
   request->mark(entry_span_, clock_.edge(cycle));
-  request->op = open_entry(*request, members.size());
+  request->entry = open_entry(*request, members.size());
   request->flags.is_member = true;
   for (const GpuId member : members) {
     Packet* const copy = packets_->copy(*request);
@@ -85,8 +84,8 @@ void ReductionUnit::fan_out(Cycle cycle, Packet* request) {
 }
 
 void ReductionUnit::collect(Cycle cycle, Packet* response) {
-  next_.link->release(cycle, response->port, response->vc, response->flits);
-  const std::uint32_t index = response->op;
+  next_.link->release(cycle, response->input, response->vc, response->flits);
+  const std::uint32_t index = response->entry;
   Entry& entry = entries_[index];
   const bool adds = is_read(response->kind) && response->flags.has_data;
   check(entry.missing != 0, "a reduction got more responses than it has members");
@@ -98,11 +97,10 @@ void ReductionUnit::collect(Cycle cycle, Packet* response) {
     return;
   }
   if (adds) entry.sum.read(elements_of(*response));
-  response->op = entry.op;
   // Its way back follows from the request's. The last member to answer tends to be the same, on the same
   // port.
   response->src = response->dst;
-  response->port = entry.port;
+  response->input = entry.port;
   response->status = entry.status;
   response->flags.is_member = false;
   response->mark(sum_span_, clock_.edge(cycle));
@@ -111,7 +109,7 @@ void ReductionUnit::collect(Cycle cycle, Packet* response) {
 }
 
 void ReductionUnit::enqueue(Cycle cycle, Packet* packet) {
-  const Port port = next_.chooser->choose(*packet);
+  const Port port = next_.router->choose(*packet);
   if (port == kNoPort) {
     losses_.discard(cycle, packet);
     return;
@@ -151,8 +149,8 @@ Cycle ReductionUnit::next_event(Cycle cycle) const {
 }
 
 void ReductionUnit::take_loss(Cycle cycle, const Packet& member) {
-  if (member.op >= entries_.size()) return;
-  Entry& entry = entries_[member.op];
+  if (member.entry >= entries_.size()) return;
+  Entry& entry = entries_[member.entry];
   if (entry.missing == 0 || entry.src != member.requester() || entry.serial != member.serial) return;
   entry.has_loss = true;
   if (--entry.missing == 0) abandon(cycle, member);
@@ -163,7 +161,7 @@ void ReductionUnit::abandon(Cycle cycle, const Packet& member) {
   request.flags.is_member = false;
   losses_.report(cycle, request);
   ++stats_.expired;
-  free_.push_back(member.op);
+  free_.push_back(member.entry);
 }
 
 void ReductionUnit::add_to(Stats& sum) const {

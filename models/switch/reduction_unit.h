@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <vector>
 
+#include <flitwise/settings.h>
 #include "models/base/bits.h"
 #include "models/base/fifo.h"
 #include "models/base/ring.h"
 #include "models/blocks/accumulator.h"
-#include "models/ports/chip.h"
-#include "models/ports/layers.h"
-#include "models/ports/port_chooser.h"
-#include "models/switch/switch_config.h"
+#include "models/interfaces/chip_context.h"
+#include "models/interfaces/layers.h"
+#include "models/routing/router.h"
 
 namespace flitwise {
 
@@ -30,7 +30,7 @@ class ReductionUnit {
   };
   struct Neighbours {
     LinkService* link;
-    PortChooser* chooser;
+    Router* router;
     Time pipeline;  // of the routing stage before it
   };
 
@@ -51,7 +51,6 @@ class ReductionUnit {
  private:
   struct Entry {
     Accumulator sum;
-    std::uint32_t op = 0;       // of the source; the members get the entry's index in its place
     std::uint32_t serial = 0;   // of the request
     std::uint32_t missing = 0;  // members that have neither answered nor been lost; 0 in a free entry
     GpuId src = 0;

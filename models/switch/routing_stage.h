@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "models/base/delay_line.h"
-#include "models/ports/layers.h"
-#include "models/ports/loss_reporter.h"
-#include "models/ports/port_chooser.h"
+#include "models/interfaces/layers.h"
+#include "models/kernel/loss_reporter.h"
+#include "models/routing/router.h"
 #include "models/switch/reduction_unit.h"
 #include "models/switch/switch_core.h"
 
@@ -16,18 +16,18 @@ namespace flitwise {
 // with no route left is dropped.
 class RoutingStage final : public LinkClient {
  public:
-  RoutingStage(PortChooser chooser, Clock clock, Time delay, LinkService& link, LossReporter losses)
-      : pipeline_(clock, delay), chooser_(std::move(chooser)), link_(&link), losses_(losses) {}
+  RoutingStage(Router& router, Clock clock, Time delay, LinkService& link, LossReporter losses)
+      : pipeline_(clock, delay), router_(&router), link_(&link), losses_(losses) {}
 
   void receive(Cycle cycle, Packet* packet) override { pipeline_.push(cycle, packet->stamp, packet); }
   void step(Cycle cycle, SwitchCore& core) {
     while (next_event() <= cycle) {
       Packet* const packet = pipeline_.pop();
       if (is_for_group(packet->kind) && reduction_->take(cycle, packet)) continue;
-      if (const Port output = chooser_.choose(*packet); output != kNoPort) {
-        core.accept(packet, output, chooser_.next_channel(*packet, output));
+      if (const Port output = router_->choose(*packet); output != kNoPort) {
+        core.accept(packet, output, router_->next_channel(*packet, output));
       } else {
-        link_->release(cycle, packet->port, packet->vc, packet->flits);
+        link_->release(cycle, packet->input, packet->vc, packet->flits);
         losses_.discard(cycle, packet);
       }
     }
@@ -40,12 +40,12 @@ class RoutingStage final : public LinkClient {
   }
 
   void divert_groups_to(ReductionUnit& unit) { reduction_ = &unit; }
-  PortChooser& chooser() { return chooser_; }
+  const Router& router() const { return *router_; }
   Time delay() const { return pipeline_.delay(); }
 
  private:
   DelayLine<Packet*> pipeline_;
-  PortChooser chooser_;
+  Router* router_;
   LinkService* link_;
   LossReporter losses_;
   ReductionUnit* reduction_ = nullptr;

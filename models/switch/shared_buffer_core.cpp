@@ -24,10 +24,9 @@ SharedBufferCore::SharedBufferCore(const CoreContext& context)
       outputs_(context.radix, vcs_, context.link->room()) {}
 
 void SharedBufferCore::accept(Packet* packet, Port output, Vc output_vc) {
-  const Port input = std::exchange(packet->port, output);
-  const Vc input_vc = std::exchange(packet->vc, output_vc);
-  enter(*packet, input, output);
-  if (inputs_.push(input, input_vc, packet)) request(input, *packet);
+  const Port input = packet->input;
+  enter(*packet, output, output_vc);
+  if (inputs_.push(input, packet->input_vc, packet)) request(input, *packet);
 }
 
 // Room for the longest packet is asked of every one, so that short packets cannot starve long ones.
@@ -44,7 +43,7 @@ void SharedBufferCore::resize(Queue& queue, unsigned flits) {
 }
 
 void SharedBufferCore::request(Port input, const Packet& head) {
-  const unsigned index = queue_of(head.port, head.vc);
+  const unsigned index = queue_of(head.output, head.vc);
   set(requests_[index], input);
   if (!std::exchange(queues_[index].is_wanted, true)) wanted_.push_back(index);
 }
@@ -52,7 +51,7 @@ void SharedBufferCore::request(Port input, const Packet& head) {
 void SharedBufferCore::handle(Cycle cycle, const Event& event) {
   switch (event.kind) {
     case Event::Kind::kLeftInput:
-      link().release(cycle, event.port, event.vc, event.flits);
+      release(cycle, event.port, event.vc, event.flits);
       inputs_.finish(event.port);
       inputs_.for_each_head(event.port, [&](const Packet& head) { request(event.port, head); });
       if (inputs_.empty(event.port)) reset(refused_, event.port);
@@ -80,15 +79,15 @@ void SharedBufferCore::admit(Cycle cycle, unsigned index) {
     if (winner == RrArbiter::kNone) break;
     queue.input_arbiter.commit(winner);
     const auto input = static_cast<Port>(winner);
-    inputs_.for_each_head(input,
-                          [&](const Packet& head) { reset(requests_[queue_of(head.port, head.vc)], input); });
+    inputs_.for_each_head(
+        input, [&](const Packet& head) { reset(requests_[queue_of(head.output, head.vc)], input); });
     const auto [packet, input_vc] = inputs_.take(
-        input, [&](const Packet& head, unsigned) { return queue_of(head.port, head.vc) == index; });
+        input, [&](const Packet& head, unsigned) { return queue_of(head.output, head.vc) == index; });
     resize(queue, queue.flits + packet->flits);
     const Transfer move =
-        start_transfer(cycle, *packet, packet->port, test(refused_, input) ? refused_stop_ : input_stop_);
+        start_transfer(cycle, *packet, packet->output, test(refused_, input) ? refused_stop_ : input_stop_);
     events_.add(move.handover + wire_,
-                {Event::Kind::kReachedQueue, packet->vc, packet->port, packet->flits, packet});
+                {Event::Kind::kReachedQueue, packet->vc, packet->output, packet->flits, packet});
     events_.add(move.end, {Event::Kind::kLeftInput, input_vc, input, packet->flits, nullptr});
   }
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/switch/calendar.h"
+#include "models/base/event_wheel.h"
 #include "models/switch/core_sizes.h"
 #include "models/switch/fifo_bank.h"
 #include "models/switch/output_arbiters.h"
@@ -17,7 +17,7 @@ namespace flitwise {
 // on the pool up to a dynamic threshold.
 //
 // The links' receive buffers are the lossless headroom. A packet that is not admitted stays there, in the
-// FIFO of its channel of arrival and with its output in `port`, and keeps its credits or causes a pause. The
+// FIFO of its channel of arrival, and keeps its credits or causes a pause. The
 // inputs that wait for one queue are admitted in round robin.
 class SharedBufferCore final : public SwitchCore {
  public:
@@ -71,7 +71,7 @@ class SharedBufferCore final : public SwitchCore {
   std::vector<unsigned> wanted_;  // the queues with requests, the oldest first
   Mask refused_;                  // inputs that found a queue full, and have not drained since
   OutputArbiters outputs_;
-  Calendar<Event> events_;
+  EventWheel<Event> events_;
 };
 
 }  // namespace flitwise

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/base/random.h"
 #include "models/switch/core_sizes.h"
-#include "models/switch/crossbar_core.h"
 
 namespace flitwise {
 namespace {
@@ -19,41 +19,41 @@ double fastest_gbyte_per_s(const std::vector<const PhyProfile*>& phys) {
 
 }  // namespace
 
-Switch::Switch(const sc_core::sc_module_name& name, const SwitchConfig& config,
-               const std::vector<const PhyProfile*>& phys, const std::vector<const LinkProfile*>& links,
-               const Routing& routing, const ChipContext& context)
-    : Chip(name, Clock::from_ghz(config.clock_ghz), phys.size()),
-      phy("phy", phys, context.seed),
-      link("link", links, agenda(), output_queue_flits(config, links), context),
+Switch::Switch(SwitchDescription description, const ChipContext& context)
+    : Chip(description.chip,
+           {Clock::from_ghz(description.config.clock_ghz),
+            output_queue_flits(description.config, description.chip.links()),
+            {},
+            ""},
+           context),
       cells_(context.cells != nullptr && context.cells->edge == CellEdgePlace::kSwitch
-                 ? std::make_unique<SwitchCellEdges>(routing.gpu_at, agenda().clock(),
-                                                     *link.service.operator->(), context)
+                 ? std::make_unique<SwitchCellEdges>(description.chip.routing.gpu_at, clock(), link, context)
                  : nullptr),
-      routing_(PortChooser(routing, context.seed, this->name()),
-               agenda().clock(), from_ns(config.pipeline_ns), inner_link(),
-               context.loss_reporter(agenda().clock())),
-      core_(make_core({.config = config,
-                       .radix = static_cast<unsigned>(phys.size()),
+      routing_(router, clock(), from_ns(description.config.pipeline_ns), inner_link(),
+               context.loss_reporter(clock())),
+      core_(make_core({.config = description.config,
+                       .radix = static_cast<unsigned>(description.chip.ports.size()),
                        .vcs = context.vcs,
-                       .longest_flits = links.front()->longest_flits,
-                       .clock = agenda().clock(),
+                       .longest_flits = description.chip.ports.front()->link.longest_flits,
+                       .clock = clock(),
                        .pipeline = routing_.delay(),
-                       .gbyte_per_s = fastest_gbyte_per_s(phys),
+                       .gbyte_per_s = fastest_gbyte_per_s(description.chip.phys()),
                        .spans = context.spans,
-                       .link = &inner_link()})) {
-  link.phy(phy.service);
-  link.client(cells_ ? static_cast<LinkClient&>(*cells_) : routing_);
+                       .link = &inner_link(),
+                       .policies = context.policies,
+                       .chip = name(),
+                       .seed = Random(context.seed, context.path(name()) + ".allocator")()})) {
+  link.receiver.connect(cells_ ? static_cast<LinkClient&>(*cells_) : routing_);
   if (cells_) cells_->feed(routing_);
-  routing_.chooser().watch(*this);
   if (context.groups == nullptr) return;
-  const ReductionUnit::Neighbours neighbours{&inner_link(), &routing_.chooser(),
-                                             routing_.delay()};
-  reduction_ = std::make_unique<ReductionUnit>(config, routing.gpu_at, agenda().clock(), neighbours, context);
+  const ReductionUnit::Neighbours neighbours{&inner_link(), &router, routing_.delay()};
+  reduction_ = std::make_unique<ReductionUnit>(description.config, description.chip.routing.gpu_at, clock(),
+                                               neighbours, context);
   routing_.divert_groups_to(*reduction_);
 }
 
 void Switch::take_loss(Time now, const Loss& loss) {
-  cycle_ = agenda().clock().ceil(now);
+  cycle_ = clock().ceil(now);
   if (loss.header.flags.is_cell) {
     cells_->take_loss(cycle_, loss.header);
   } else {
@@ -69,29 +69,20 @@ void Switch::add_to(ReductionUnit::Stats& sum) const {
   if (reduction_) reduction_->add_to(sum);
 }
 
-void Switch::attach(LockstepPort<IslipAllocator>* lockstep) {
-  dynamic_cast<CrossbarCore&>(*core_).attach(lockstep);
-}
-
-CrossbarTaps& Switch::taps() { return dynamic_cast<CrossbarCore&>(*core_).taps(); }
-
 void Switch::warm_traffic(Time until) {
-  const Cycle end = agenda().clock().ceil(until);
+  const Cycle end = clock().ceil(until);
   routing_.warm(end);
   const std::uint32_t frames = link.recent_frames();
   if (frames == 0) return;
-  link.warm();
-  phy.warm();
+  warm_ports();
   core_->warm();
-  phy.warm_wires(frames);
-  link.warm_traffic(end, frames);
+  warm_wires(end, frames);
 }
 
 void Switch::advance(Time until) {
   run_cycles(until, [this](Cycle cycle) {
-    cycle_ = cycle;
     if (cells_) cells_->copy_room();
-    link.receive(cycle);
+    receive_frames(cycle);
     routing_.step(cycle, *core_);
     // Who has the first claim on the send queues varies without a period, so that neither side starves.
     const bool reduces_first = reduction_ && mix(cycle) % 2 == 0;
@@ -99,10 +90,10 @@ void Switch::advance(Time until) {
     core_->step(cycle);
     if (reduction_ && !reduces_first) reduction_->step(cycle);
     if (cells_) cells_->step(cycle);
-    link.transmit(cycle);
+    transmit_frames(cycle);
     if (cells_) cells_->copy_room();
     return std::max(cycle + 1,
-                    std::min({link.next_event(cycle), routing_.next_event(), core_->next_event(cycle),
+                    std::min({next_port_event(cycle), routing_.next_event(), core_->next_event(cycle),
                               cells_ ? cells_->next_event(cycle) : kNever,
                               reduction_ ? reduction_->next_event(cycle) : kNever}));
   });

@@ -61,15 +61,14 @@ class SwitchCellEdges::AtPort final : private CellHost {
     unsigned held_packets = 0;  // they keep their reassembly space while the transmit queue is over its limit
   };
 
-  bool reaches(GpuId dst) const override { return (*parts_.routing)->chooser().reaches(dst); }
+  bool reaches(GpuId dst) const override { return (*parts_.routing)->router().reaches(dst); }
   void spray(Cycle cycle, Packet* cell) override {
     channels_[cell->vc].flits += cell->flits;
-    cell->port = port_;
+    cell->input = port_;
     (*parts_.routing)->receive(cycle, cell);
   }
   void dequeued(Cycle cycle, const Packet& packet) override { release(cycle, packet.vc, packet.flits); }
-  void deliver(Cycle cycle, Packet* packet, Time waited) override {
-    parts_.link->note_wait(port_, packet->vc, WaitCause::kReorder, waited);
+  void deliver(Cycle cycle, Packet* packet) override {
     ++channels_[packet->vc].held_packets;
     parts_.link->submit(cycle, port_, packet);
   }
@@ -104,8 +103,8 @@ void SwitchCellEdges::copy_room() {
 }
 
 void SwitchCellEdges::receive(Cycle cycle, Packet* packet) {
-  if (ports_[packet->port]) {
-    ports_[packet->port]->receive(cycle, packet);
+  if (ports_[packet->input]) {
+    ports_[packet->input]->receive(cycle, packet);
   } else {
     routing_->receive(cycle, packet);
   }

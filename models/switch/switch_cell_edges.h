@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/base/wheel.h"
-#include "models/ports/layers.h"
+#include "models/interfaces/layers.h"
 #include "models/switch/routing_stage.h"
 #include "models/transaction/cell_edge.h"
 
@@ -28,9 +28,6 @@ class SwitchCellEdges final : public LinkService, public LinkClient {
   const BitMatrix& room() const override { return room_; }
   // Whenever the link layer has run.
   void copy_room();
-  void note_wait(Port port, Vc vc, WaitCause cause, Time time) override {
-    link_->note_wait(port, vc, cause, time);
-  }
   void receive(Cycle cycle, Packet* packet) override;
 
   // After the core's step.

@@ -5,8 +5,11 @@
 #include <memory>
 #include <vector>
 
+#include <utility>
+#include "models/interfaces/probe.h"
 #include "models/protocol/packet.h"
 #include "models/switch/core_context.h"
+#include "models/switch/switch_events.h"
 #include "models/switch/transfer_clock.h"
 
 namespace flitwise {
@@ -22,19 +25,19 @@ class SwitchCore {
 
   virtual ~SwitchCore() = default;
 
-  // The packet is in the receive buffer of `packet->port` and `packet->vc`, and leaves on `output_vc`.
+  // The packet is in the receive buffer of `packet->input` and `packet->vc`, and leaves on `output_vc`.
   virtual void accept(Packet* packet, Port output, Vc output_vc) = 0;
   virtual void step(Cycle cycle) = 0;
   // Asked after the link layer has transmitted.
   virtual Cycle next_event(Cycle cycle) const = 0;
   // The flits that were accepted for an output and are not yet submitted to its link.
-  virtual unsigned backlog(Port output) const { return backlog_[output]; }
+  unsigned backlog(Port output) const { return backlog_[output]; }
   // Brings what step() is likely to touch into the host's cache.
   virtual void warm() const {}
 
-  // From now on, the link is told how long each packet waited.
-  void report_waits() { reports_waits_ = true; }
   const Stats& stats() const { return stats_; }
+
+  Probe probe;  // shows each CoreEvent
 
  protected:
   // A kind of buffer, as the latency breakdown and the counters see it.
@@ -51,20 +54,21 @@ class SwitchCore {
 
   explicit SwitchCore(const CoreContext& context);
 
-  LinkService& link() const { return *link_; }
-  void divert_link(LinkService& link) { link_ = &link; }
   bool stores() const { return stores_; }
 
-  void enter(Packet& packet, Port input, Port output) {
+  // From here on, the packet's `vc` is that of its output.
+  void enter(Packet& packet, Port output, Vc output_vc) {
+    packet.output = output;
+    packet.input_vc = std::exchange(packet.vc, output_vc);
     backlog_[output] += packet.flits;
-    transfers_.round(packet, input, output);
+    transfers_.round(packet, packet.input, output);
   }
   Cycle transfer_cycles(const Packet& packet) const { return transfers_.cycles(packet); }
-  // The packet's `vc` must be that of its output by now.
+
   Transfer start_transfer(Cycle cycle, Packet& packet, Port output, const Stop& from) {
-    if (reports_waits_) [[unlikely]] {
+    if (probe.is_watched()) {
       const Cycle waited = cycle - clock_.ceil(packet.stamp + from.fixed);
-      link_->note_wait(output, packet.vc, from.cause, clock_.edge(waited));
+      probe.show<CoreEvent::Waited>(output, packet.vc, from.cause, clock_.edge(waited));
     }
     packet.mark(from.span, clock_.edge(cycle));
     const Cycle end = cycle + transfer_cycles(packet);
@@ -75,7 +79,12 @@ class SwitchCore {
   void submit(Cycle cycle, Port output, Packet* packet) {
     backlog_[output] -= packet->flits;
     stats_.flit_hops += packet->flits;
+    probe.show<CoreEvent::Departure>(packet, output, packet->vc, packet->flits);
     link_->submit(cycle, output, packet);
+  }
+  void release(Cycle cycle, Port input, Vc vc, unsigned flits) {
+    probe.show<CoreEvent::Release>(input, vc, flits);
+    link_->release(cycle, input, vc, flits);
   }
 
  private:
@@ -83,7 +92,7 @@ class SwitchCore {
   TransferClock transfers_;
   LinkService* link_;
   bool stores_;
-  bool reports_waits_ = false;
+
   SpanKey store_span_;
   Stats stats_;
   std::vector<unsigned> backlog_;

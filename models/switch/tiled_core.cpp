@@ -17,7 +17,7 @@ TiledCore::TiledCore(const CoreContext& context)
       rows_(std::size_t{context.radix} * sizes_.tiles, vcs_),
       row_charges_(std::size_t{context.radix} * sizes_.tiles * vcs_),
       channels_(std::size_t{context.radix} * sizes_.tiles),
-      lanes_(channels_.size() * vcs_),
+      column_vcs_(channels_.size() * vcs_),
       input_arbiters_(std::size_t{context.radix} * vcs_),
       filled_rows_(input_arbiters_.size(), sizes_.tiles),
       outputs_(context.radix, vcs_, context.link->room()) {
@@ -25,16 +25,15 @@ TiledCore::TiledCore(const CoreContext& context)
 }
 
 void TiledCore::accept(Packet* packet, Port output, Vc output_vc) {
-  const Port input = std::exchange(packet->port, output);
-  const Vc input_vc = std::exchange(packet->vc, output_vc);
+  const Port input = packet->input;
   check(packet->flits <= longest_flits_, "a packet is longer than a switch's buffers allow for");
-  enter(*packet, input, output);
-  if (inputs_.push(input, input_vc, packet)) inputs_to_try_.push_back(input);
+  enter(*packet, output, output_vc);
+  if (inputs_.push(input, packet->input_vc, packet)) inputs_to_try_.push_back(input);
 }
 
 void TiledCore::request_column(Port input, const Packet& head) {
-  lane(head.port, tile_of(input), head.vc).requests |= place_in_tile(input);
-  channels_to_try_.emplace_back(head.port, tile_of(input));
+  column_vc(head.output, tile_of(input), head.vc).requests |= place_in_tile(input);
+  channels_to_try_.emplace_back(head.output, tile_of(input));
 }
 
 void TiledCore::handle(Cycle cycle, const Event& event) {
@@ -43,7 +42,7 @@ void TiledCore::handle(Cycle cycle, const Event& event) {
   const unsigned row = tile_of(input);
   switch (event.kind) {
     case Event::Kind::kLeftInput:
-      link().release(cycle, input, event.vc, event.flits);
+      release(cycle, input, event.vc, event.flits);
       inputs_.finish(input);
       inputs_to_try_.push_back(input);
       break;
@@ -62,7 +61,7 @@ void TiledCore::handle(Cycle cycle, const Event& event) {
       inputs_to_try_.push_back(input);
       break;
     case Event::Kind::kReachedColumn:
-      lane(output, row, event.vc).buffer.push(event.packet);
+      column_vc(output, row, event.vc).buffer.push(event.packet);
       set(filled_rows_[(output * vcs_) + event.vc], row);
       outputs_.request(output, event.vc);
       break;
@@ -71,7 +70,7 @@ void TiledCore::handle(Cycle cycle, const Event& event) {
       if (stores()) submit(cycle, output, event.packet);
       break;
     case Event::Kind::kColumnCredit:
-      lane(output, row, event.vc).charged -= event.flits;
+      column_vc(output, row, event.vc).charged -= event.flits;
       channels_to_try_.emplace_back(output, row);
       break;
   }
@@ -79,10 +78,10 @@ void TiledCore::handle(Cycle cycle, const Event& event) {
 
 void TiledCore::drive_row_bus(Cycle cycle, Port input) {
   const auto [packet, vc] = inputs_.take(input, [&](const Packet& head, unsigned head_vc) {
-    return row_charge(input, head.port, head_vc) + longest_flits_ <= sizes_.row_flits;
+    return row_charge(input, head.output, head_vc) + longest_flits_ <= sizes_.row_flits;
   });
   if (packet == nullptr) return;
-  const Port output = packet->port;
+  const Port output = packet->output;
   row_charge(input, output, vc) += packet->flits;
   const Transfer move = start_transfer(cycle, *packet, output, input_stop_);
   events_.add(move.handover + wire_, {Event::Kind::kReachedRow, vc, input, output, packet->flits, packet});
@@ -94,24 +93,24 @@ void TiledCore::cross_subswitch(Cycle cycle, Port output, unsigned row) {
   if (channel.busy) return;
   Word eligible = 0;
   for (unsigned vc = 0; vc < vcs_; ++vc) {
-    const ColumnLane& each = lane(output, row, vc);
+    const ColumnVc& each = column_vc(output, row, vc);
     if (each.requests != 0 && each.charged + longest_flits_ <= sizes_.column_flits) eligible |= bit(vc);
   }
   if (eligible == 0) return;
   const auto output_vc = static_cast<Vc>(channel.vc_arbiter.pick(eligible));
   channel.vc_arbiter.commit(output_vc);
   channel.busy = true;
-  ColumnLane& to = lane(output, row, output_vc);
+  ColumnVc& to = column_vc(output, row, output_vc);
   const unsigned place = to.input_arbiter.pick(to.requests);
   to.input_arbiter.commit(place);
 
   const auto input = static_cast<Port>((row * sizes_.tile_ports) + place);
   const unsigned from = row_buffer(input, output);
-  rows_.for_each_head(from,
-                      [&](const Packet& head) { lane(head.port, row, head.vc).requests &= ~bit(place); });
+  rows_.for_each_head(
+      from, [&](const Packet& head) { column_vc(head.output, row, head.vc).requests &= ~bit(place); });
   const auto [packet, input_vc] = rows_.take(
-      from, [&](const Packet& head, unsigned) { return head.port == output && head.vc == output_vc; });
-  packet->port = input;
+      from, [&](const Packet& head, unsigned) { return head.output == output && head.vc == output_vc; });
+
   const std::uint16_t flits = packet->flits;
   to.charged += flits;
   const Transfer move = start_transfer(cycle, *packet, output, row_stop_);
@@ -127,11 +126,11 @@ void TiledCore::drive_output(Cycle cycle, Port output, Vc vc) {
   const Bits filled = filled_rows_[(output * vcs_) + vc];
   Port input = kNoPort;
   for_each_bit(filled, [&](unsigned row) {
-    const Port candidate = lane(output, row, vc).buffer.front()->port;
+    const Port candidate = column_vc(output, row, vc).buffer.front()->input;
     if (input == kNoPort || arbiter.prefers(candidate, input)) input = candidate;
   });
   arbiter.commit(input);
-  Fifo<Packet>& buffer = lane(output, tile_of(input), vc).buffer;
+  Fifo<Packet>& buffer = column_vc(output, tile_of(input), vc).buffer;
   Packet* const packet = buffer.pop();
   if (buffer.empty()) reset(filled, tile_of(input));
   if (!any(filled)) outputs_.withdraw(output, vc);

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "models/switch/calendar.h"
+#include "models/base/event_wheel.h"
 #include "models/switch/core_sizes.h"
 #include "models/switch/fifo_bank.h"
 #include "models/switch/output_arbiters.h"
@@ -18,8 +18,7 @@ namespace flitwise {
 //
 // Both kinds of buffer return credits over a wire. A sender needs credits for the longest packet, so that
 // short ones cannot starve it, and is charged for the one that it sends. Up to the row buffer a packet is in
-// the FIFO of its channel of arrival, with its output in `port`; from there on in that of departure, with its
-// input.
+// the FIFO of its channel of arrival; from there on in that of departure.
 class TiledCore final : public SwitchCore {
  public:
   explicit TiledCore(const CoreContext& context);
@@ -54,7 +53,7 @@ class TiledCore final : public SwitchCore {
     bool busy = false;
   };
   // One virtual channel of a column channel, with its buffer.
-  struct ColumnLane {
+  struct ColumnVc {
     Fifo<Packet> buffer;
     Word requests = 0;  // inputs of the subswitch whose row buffer is free to send here
     unsigned charged = 0;
@@ -68,8 +67,8 @@ class TiledCore final : public SwitchCore {
     return row_charges_[(row_buffer(input, output) * vcs_) + vc];
   }
   unsigned channel_of(Port output, unsigned row) const { return (output * sizes_.tiles) + row; }
-  ColumnLane& lane(Port output, unsigned row, unsigned vc) {
-    return lanes_[(channel_of(output, row) * vcs_) + vc];
+  ColumnVc& column_vc(Port output, unsigned row, unsigned vc) {
+    return column_vcs_[(channel_of(output, row) * vcs_) + vc];
   }
 
   void handle(Cycle cycle, const Event& event);
@@ -90,11 +89,11 @@ class TiledCore final : public SwitchCore {
   FifoBank rows_;                          // [input][column]
   std::vector<unsigned> row_charges_;      // [input][column][virtual channel]
   std::vector<ColumnChannel> channels_;    // [output][row]
-  std::vector<ColumnLane> lanes_;          // [output][row][virtual channel]
+  std::vector<ColumnVc> column_vcs_;       // [output][row][virtual channel]
   std::vector<RrArbiter> input_arbiters_;  // [output][virtual channel]
   BitMatrix filled_rows_;                  // [output, virtual channel][row]
   OutputArbiters outputs_;
-  Calendar<Event> events_;
+  EventWheel<Event> events_;
   // Those for which something has changed in this cycle.
   std::vector<Port> inputs_to_try_;
   std::vector<std::pair<Port, unsigned>> channels_to_try_;  // output and row

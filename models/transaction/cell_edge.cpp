@@ -18,11 +18,11 @@ CellEdge::CellEdge(GpuId gpu, Clock clock, CellHost& host, const ChipContext& co
                                     : Span{.site = Span::Site::kChip, .order = 8, .stages = {{"reorder"}}})) {
 }
 
-void CellEdge::take_control(Cycle cycle, const Packet& control) {
-  if (static_cast<CellControl>(control.op) == CellControl::kGrant) {
-    ingress.take_grant(cycle, control);
+void CellEdge::take_control(Cycle cycle, const Packet& message) {
+  if (message.control.kind == CellControl::Kind::kGrant) {
+    ingress.take_grant(cycle, message);
   } else {
-    egress.take_request(control);
+    egress.take_request(message);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "models/ports/chip.h"
+#include "models/interfaces/chip_context.h"
 #include "models/transaction/cell_egress.h"
 #include "models/transaction/cell_ingress.h"
 
@@ -42,7 +42,7 @@ class CellEdge {
   GpuId gpu() const { return port_.gpu; }
 
  private:
-  void take_control(Cycle cycle, const Packet& control);
+  void take_control(Cycle cycle, const Packet& message);
 
   CellPort port_;
 

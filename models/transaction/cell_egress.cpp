@@ -10,22 +10,25 @@ CellEgress::CellEgress(const CellPort& port, SpanKey reorder_span)
     : port_(&port), reorder_span_(reorder_span), channels_(port.profile.control_vc) {}
 
 void CellEgress::take_request(const Packet& request) {
-  const auto [entry, is_new] = flows_.try_emplace(key_of(request.src, request.stream));
-  Flow& flow = entry->second;
-  if (is_new) {
-    for (const LockstepSource& source : lockstep_sources_) {
-      if (auto* const lockstep = source(request.src, request.stream)) flow.lockstep = lockstep;
-    }
-  }
-  note_demand(flow, request.stream, request);
+  const Vc vc = request.control.flow_vc;
+  const auto [entry, is_new] = flows_.try_emplace(key_of(request.src, vc));
+  entry->second.src = request.src;
+  if (is_new) probe.show<FlowBegan>(request.src, vc);
+  note_demand(entry->second, vc, request.control.packets, request.control.bytes);
 }
 
-void CellEgress::note_demand(Flow& flow, Vc vc, const Packet& cell) {
-  const auto wanted = static_cast<std::uint32_t>(cell.address);
-  if (!is_later(wanted, flow.wanted)) return;
-  if (flow.wanted == flow.granted) channels_[vc].waiting.push(cell.src);
-  flow.wanted = wanted;
-  flow.wanted_bytes = cell.compare;
+ResequencerPorts::Outputs CellEgress::clock(Flow& flow, Vc vc, const ResequencerPorts::Inputs& in) const {
+  const ResequencerPorts::Outputs out = flow.resequencer.eval(in);
+  probe.show<Resequenced>(flow.src, vc, TwinStep<ResequencerPorts>{in, out});
+  flow.resequencer.tick(in, out);
+  return out;
+}
+
+void CellEgress::note_demand(Flow& flow, Vc vc, std::uint32_t packets, std::uint64_t bytes) {
+  if (!is_later(packets, flow.wanted)) return;
+  if (flow.wanted == flow.granted) channels_[vc].waiting.push(flow.src);
+  flow.wanted = packets;
+  flow.wanted_bytes = bytes;
 }
 
 // The packets for the flow whose turn it is, or 0 if it has to wait for room. A grant takes at most a quarter
@@ -57,7 +60,7 @@ void CellEgress::grant(Cycle cycle, Vc vc, std::uint32_t packets) {
   ++stats_.grants;
   free_at_ = std::max(free_at_, port_->clock.edge(cycle)) +
              from_ns(static_cast<double>(bytes) / port_->profile.gbyte_per_s);
-  port_->send_control(cycle, CellControl::kGrant, src, vc, flow.granted, 0);
+  port_->send_control(cycle, CellControl::Kind::kGrant, src, vc, flow.granted, 0);
 }
 
 void CellEgress::step(Cycle cycle) {
@@ -81,11 +84,11 @@ Cycle CellEgress::next_event() const {
 // Delivers the oldest packet, unless it has a hole.
 void CellEgress::pop(Cycle cycle, Flow& flow, Vc vc) {
   const auto [packet, has_hole] = flow.resequencer.item(flow.resequencer.eval({}).oldest);
-  flow.clock({.pop = true});
+  clock(flow, vc, {.pop = true});
   if (!has_hole) {
-    const Time waited = port_->clock.edge(cycle - port_->clock.ceil(packet->stamp));
+    probe.show<Reordered>(*packet, port_->clock.edge(cycle - port_->clock.ceil(packet->stamp)));
     packet->mark(reorder_span_, port_->clock.edge(cycle));
-    port_->host->deliver(cycle, packet, waited);
+    port_->host->deliver(cycle, packet);
     return;
   }
   ++stats_.expired;
@@ -97,16 +100,19 @@ void CellEgress::take_cell(Cycle cycle, const Packet& cell, bool is_lost) {
   const auto found = flows_.find(key_of(cell.src, cell.vc));
   check(found != flows_.end(), "a cell came without a grant");
   Flow& flow = found->second;
-  note_demand(flow, cell.vc, cell);
+  const CellHeader& piece = cell.cell;
+  note_demand(flow, cell.vc, piece.wanted_packets, piece.wanted_bytes);
   const std::uint32_t oldest = flow.resequencer.eval({}).oldest;
-  check(cell.tag - oldest < flow.granted - oldest, "a reassembly buffer overflowed");
-  const ResequencerPorts::Outputs out = flow.clock({.cell = true, .sequence = cell.tag, .cells = cell.op});
-  auto& [packet, has_hole] = flow.resequencer.item(cell.tag);
+  check(piece.sequence - oldest < flow.granted - oldest, "a reassembly buffer overflowed");
+  const ResequencerPorts::Outputs out =
+      clock(flow, cell.vc,
+            {.cell = true, .sequence = piece.sequence, .cells = static_cast<std::uint32_t>(piece.cells)});
+  auto& [packet, has_hole] = flow.resequencer.item(piece.sequence);
   has_hole = has_hole || is_lost;
-  if (cell.flags.is_bundle && !is_lost) packet = cell.members().front();
+  if (cell.flags.is_last_cell && !is_lost) packet = piece.packet;
   // The packet took as long as the last of its cells.
   if (out.completes && !has_hole) {
-    packet->port = cell.port;
+    packet->input = cell.input;
     for (const Mark mark : cell.trail()) packet->mark(mark.key(), packet->stamp + mark.duration());
   }
   while (flow.resequencer.eval({}).ready) pop(cycle, flow, cell.vc);

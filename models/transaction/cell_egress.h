@@ -2,12 +2,11 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "models/base/ring.h"
 #include "models/blocks/resequencer.h"
-#include "models/ports/step_port.h"
+#include "models/interfaces/probe.h"
 #include "models/transaction/cell_port.h"
 
 namespace flitwise {
@@ -23,12 +22,23 @@ class CellEgress {
     std::uint32_t peak_packets = 0;  // reserved at once, on one virtual channel
   };
 
-  // Asked when a flow begins, for what is to follow its resequencer. It may return null.
-  using LockstepSource = std::function<StepPort<ResequencerPorts>*(GpuId src, Vc vc)>;
+  struct FlowBegan {
+    GpuId src;
+    Vc vc;
+  };
+  // A cycle of a flow's resequencer.
+  struct Resequenced {
+    GpuId src;
+    Vc vc;
+    TwinStep<ResequencerPorts> step;
+  };
+  // A whole packet is delivered, after it has waited for earlier ones.
+  struct Reordered {
+    const Packet& packet;
+    Time waited;
+  };
 
   CellEgress(const CellPort& port, SpanKey reorder_span);
-
-  void attach(LockstepSource source) { lockstep_sources_.push_back(std::move(source)); }
 
   void take_request(const Packet& request);
   // A lost cell counts like any other, but its packet is discarded.
@@ -39,6 +49,8 @@ class CellEgress {
   void step(Cycle cycle);
   Cycle next_event() const;
   const Stats& stats() const { return stats_; }
+
+  Probe probe;
 
  private:
   struct Pieces {
@@ -51,23 +63,17 @@ class CellEgress {
     std::uint32_t granted = 0;
     std::uint64_t wanted_bytes = 0;
     std::uint64_t granted_bytes = 0;
-    StepPort<ResequencerPorts>* lockstep = nullptr;
-
-    ResequencerPorts::Outputs clock(const ResequencerPorts::Inputs& in) {
-      const ResequencerPorts::Outputs out = resequencer.eval(in);
-      if (lockstep != nullptr) [[unlikely]]
-        lockstep->compare(in, out);
-      resequencer.tick(in, out);
-      return out;
-    }
+    GpuId src = 0;
   };
+
   struct Channel {
     Ring<GpuId> waiting;  // sources that want more, in turn
     std::uint32_t reserved = 0;
   };
 
   static std::uint32_t key_of(GpuId src, Vc vc) { return (std::uint32_t{src} << 8) | vc; }
-  void note_demand(Flow& flow, Vc vc, const Packet& cell);
+  ResequencerPorts::Outputs clock(Flow& flow, Vc vc, const ResequencerPorts::Inputs& in) const;
+  void note_demand(Flow& flow, Vc vc, std::uint32_t packets, std::uint64_t bytes);
   std::uint32_t next_grant(Vc vc) const;
   void grant(Cycle cycle, Vc vc, std::uint32_t packets);
   void pop(Cycle cycle, Flow& flow, Vc vc);
@@ -78,7 +84,7 @@ class CellEgress {
   Vc next_vc_ = 0;
   std::vector<Channel> channels_;
   boost::unordered_flat_map<std::uint32_t, Flow> flows_;
-  std::vector<LockstepSource> lockstep_sources_;
+
   Stats stats_;
 };
 

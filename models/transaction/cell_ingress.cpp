@@ -10,7 +10,7 @@ void CellIngress::ask(Cycle cycle, Flow& flow) {
   flow.asked = flow.wanted;
   flow.asked_bytes = flow.wanted_bytes;
   const Packet& head = *flow.queue.front();
-  port_->send_control(cycle, CellControl::kRequest, head.dst, head.vc, flow.asked, flow.asked_bytes);
+  port_->send_control(cycle, CellControl::Kind::kRequest, head.dst, head.vc, flow.asked, flow.asked_bytes);
   ++stats_.requests;
 }
 
@@ -48,16 +48,12 @@ void CellIngress::cut(Cycle cycle, Flow& flow) {
     const std::uint32_t payload = std::min(left, port_->profile.payload_bytes);
     left -= payload;
     Packet* const cell = port_->make_cell(cycle, header.dst, header.vc, payload);
-    cell->tag = sequence;
-    cell->op = cells;
-    cell->address = flow.asked;
-    cell->compare = flow.asked_bytes;
-    if (index + 1 == cells) {
-      Fifo<Packet> member;
-      member.push(packet);
-      cell->flags.is_bundle = true;
-      cell->set_members(member);
-    }
+    cell->flags.is_last_cell = index + 1 == cells;
+    cell->cell = {.packet = packet,
+                  .wanted_bytes = flow.asked_bytes,
+                  .cells = cells,
+                  .wanted_packets = flow.asked,
+                  .sequence = sequence};
     port_->host->spray(cycle, cell);
   }
   stats_.cells += cells;
@@ -65,8 +61,8 @@ void CellIngress::cut(Cycle cycle, Flow& flow) {
 }
 
 void CellIngress::take_grant(Cycle cycle, const Packet& grant) {
-  Flow& flow = flows_.at(key_of(grant.src, grant.stream));
-  while (is_later(static_cast<std::uint32_t>(grant.address), flow.sent)) cut(cycle, flow);
+  Flow& flow = flows_.at(key_of(grant.src, grant.control.flow_vc));
+  while (is_later(grant.control.packets, flow.sent)) cut(cycle, flow);
 }
 
 }  // namespace flitwise

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "models/ports/cell_config.h"
-#include "models/ports/loss_reporter.h"
+#include "models/interfaces/cell_config.h"
+#include "models/kernel/loss_reporter.h"
 
 namespace flitwise {
 
@@ -17,16 +17,10 @@ class CellHost {
   virtual void spray(Cycle cycle, Packet* cell) = 0;
   // The packet has left the ingress queues, after its cells or dropped.
   virtual void dequeued(Cycle cycle, const Packet& packet) = 0;
-  // A whole packet, in order, that has `waited` for earlier ones. Its port is that of its last cell. It keeps
+  // A whole packet, in order. Its input is that of its last cell. It keeps
   // its reassembly space until the host frees it.
-  virtual void deliver(Cycle cycle, Packet* packet, Time waited) = 0;
+  virtual void deliver(Cycle cycle, Packet* packet) = 0;
 };
-
-// A cell is a Packet whose `tag` is its packet's number in the flow, and `op` that packet's count of cells;
-// the last one holds the packet itself as a member. A request or a grant has the flow's
-// virtual channel in `stream`, and one of these in `op`. All three have a running count of the packets that
-// are wanted, or granted, in `address`, and of the bytes wanted in `compare`.
-enum class CellControl : std::uint8_t { kRequest, kGrant };
 
 // What the two halves of an edge share.
 struct CellPort {
@@ -49,13 +43,10 @@ struct CellPort {
         std::max(1U, ceil_div<std::uint32_t>(cell->wire_bytes, profile.flit_bytes)));
     return cell;
   }
-  void send_control(Cycle cycle, CellControl kind, GpuId peer, Vc vc, std::uint32_t count,
+  void send_control(Cycle cycle, CellControl::Kind kind, GpuId peer, Vc vc, std::uint32_t count,
                     std::uint64_t bytes) const {
     Packet* const control = make_cell(cycle, peer, profile.control_vc, 0);
-    control->op = static_cast<std::uint32_t>(kind);
-    control->stream = vc;
-    control->address = count;
-    control->compare = bytes;
+    control->control = {kind, vc, count, bytes};
     host->spray(cycle, control);
   }
 };

@@ -32,11 +32,11 @@ class DuplicateFilter {
       return true;
     }
     request.flags.has_data = request.flags.signals = false;
-    request.value = last.result;
+    request.operands.value = last.result;
     return false;
   }
   // After a new request has been served.
-  void remember(const Packet& served) { last_.at(key_of(served)).result = served.value; }
+  void remember(const Packet& served) { last_.at(key_of(served)).result = served.operands.value; }
 
  private:
   struct Last {

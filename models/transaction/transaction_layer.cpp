@@ -8,43 +8,40 @@
 
 namespace flitwise {
 
-TransactionLayer::TransactionLayer(const sc_core::sc_module_name& name, GpuId gpu,
-                                   const TransactionConfig& config, const PacketFormat& format,
-                                   Routing routing, Clock clock, const ChipContext& context)
-    : sc_module(name),
-      free_tags_(config.tags),
+TransactionLayer::TransactionLayer(GpuId gpu, const TransactionConfig& config, const PacketFormat& format,
+                                   const Routing& routing, Router& router, Clock clock,
+                                   const ChipContext& context)
+    : free_tags_(config.tags),
       free_services_(config.target_requests),
       gpu_(gpu),
       vc_pairs_(context.vcs / 2 / routing.layering.layers),
-      channel_by_(routing.channel_by),
+      channel_by_(routing.config.channel_by),
       format_(format),
       flit_size_(format.flit_bytes),
       groups_(context.groups),
-      chooser_(std::move(routing), context.seed, this->name()),
+      router_(&router),
       order_span_(context.spans->add({.site = Span::Site::kChip, .order = 1, .stages = {{"order"}}})),
       clock_(clock),
       packets_(context.packets),
       losses_(context.loss_reporter(clock)) {
-  service.bind(*this);
-  link_client.bind(*this);
-  if (context.alarms != nullptr) {
+  if (context.losses != nullptr) {
     guard_ = std::make_unique<Guard>(Guard{
         .retries = config.recovery == Recovery::kRetry,
         .max_retries = static_cast<unsigned>(config.max_retries),
         .timeout = std::max<Cycle>(1, clock.ceil(context.request_timeout)),
         .retry_span = context.spans->add({.site = Span::Site::kChip, .order = 2, .stages = {{"retry"}}})});
   }
-  const OrderTable::Scope scope{.unicast = guard_ || !keeps_order(chooser_.spread()),
-                                .groups = groups_ != nullptr};
-  if (scope.unicast || scope.groups) order_.emplace(config.tags, chooser_.line_bytes(), scope);
+  const OrderTable::Scope scope{.unicast = guard_ || !router.keeps_order(), .groups = groups_ != nullptr};
+  if (scope.unicast || scope.groups) order_.emplace(config.tags, router_->line_bytes(), scope);
 }
 
 TransactionLayer::~TransactionLayer() = default;
 
-void TransactionLayer::end_of_elaboration() {
-  link_ = link[0];
-  initiator_ = initiator[0];
-  target_ = target[0];
+void TransactionLayer::connect(LinkService& link, TransactionInitiator& initiator,
+                               TransactionTarget& target) {
+  link_ = &link;
+  initiator_ = &initiator;
+  target_ = &target;
   room_ = &link_->room();
 }
 
@@ -54,16 +51,16 @@ inline void TransactionLayer::set_size(Packet& packet, int wire_bytes) const {
 }
 
 void TransactionLayer::submit_request(Cycle cycle, Packet* packet) {
-  last_port_ = packet->port;
+  last_port_ = packet->output;
   last_vc_ = packet->vc;
-  link_->submit(cycle, packet->port, packet);
+  link_->submit(cycle, packet->output, packet);
 }
 
 inline void TransactionLayer::launch(Cycle cycle, Packet* packet) {
   if (packet->flags.guarded) [[unlikely]] {
     guard_->out.add(*packet);
     launch_guarded(cycle, packet);
-  } else if (packet->port = choose_port(*packet); packet->port != kNoPort) {
+  } else if (packet->output = choose_port(*packet); packet->output != kNoPort) {
     submit_request(cycle, packet);
   } else {
     losses_.discard(cycle, packet);
@@ -79,7 +76,7 @@ void TransactionLayer::request(Cycle cycle, Packet* packet) {
   }
   const bool tagged = is_tagged(*packet);
   if (tagged) --free_tags_;
-  if (is_for_group(packet->kind)) packet->flags.via_fabric = true;
+  if (is_for_group(packet->kind)) packet->flags.via_fabric = packet->flags.travels_alone = true;
   if (packet->is_local()) {
     if (!orders_local(*packet) || order_->enter(packet)) accept_request(cycle, packet);
     return;
@@ -99,7 +96,7 @@ void TransactionLayer::request(Cycle cycle, Packet* packet) {
 
 // Of a bundle, only the last member holds buffer space.
 inline void TransactionLayer::leave_buffer(Cycle cycle, const Packet& packet) {
-  if (packet.flits != 0) link_->release(cycle, packet.port, packet.vc, packet.flits);
+  if (packet.flits != 0) link_->release(cycle, packet.input, packet.vc, packet.flits);
 }
 
 inline void TransactionLayer::serve(Cycle cycle, Packet* packet) {
@@ -135,8 +132,8 @@ void TransactionLayer::respond(Cycle cycle, Packet* packet) {
   ++packet->vc;
   set_size(*packet, format_.response_bytes(packet->kind, packet->bytes));
   // A member answers by the port of its request, to reach the switch that holds the entry.
-  if (!packet->flags.is_member) packet->port = chooser_.choose(*packet);
-  if (packet->port == kNoPort) [[unlikely]] {
+  packet->output = packet->flags.is_member ? packet->input : router_->choose(*packet);
+  if (packet->output == kNoPort) [[unlikely]] {
     ++free_services_;
     packet->status = OpStatus::kUnreachable;
     losses_.discard(cycle, packet);
@@ -148,7 +145,7 @@ void TransactionLayer::respond(Cycle cycle, Packet* packet) {
 void TransactionLayer::drain(Cycle cycle) {
   while (!responses_.empty() && has_room(*responses_.front())) {
     Packet* const packet = responses_.pop();
-    link_->submit(cycle, packet->port, packet);
+    link_->submit(cycle, packet->output, packet);
     ++free_services_;
   }
   while (!requests_.empty() && can_serve()) serve(cycle, requests_.pop());

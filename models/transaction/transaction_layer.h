@@ -8,20 +8,19 @@
 #include <memory>
 #include <optional>
 
+#include <flitwise/settings.h>
 #include "models/base/fifo.h"
-#include "models/ports/chip.h"
-#include "models/ports/layers.h"
-#include "models/ports/port_chooser.h"
-#include "models/protocol/packet_format.h"
+#include "models/interfaces/chip_context.h"
+#include "models/interfaces/layers.h"
+#include "models/routing/router.h"
 #include "models/transaction/order_table.h"
-#include "models/transaction/transaction_config.h"
 
 namespace flitwise {
 
 // A GPU's transaction layer: tags, order, the choice of a port, and recovery from end to end. A request waits
 // in its port's receive buffer until the GPU can serve it; a response always sinks. Accesses to the GPU's own
 // memory turn round here.
-class TransactionLayer final : public sc_core::sc_module, private TransactionService, private LinkClient {
+class TransactionLayer final : public TransactionService, public LinkClient {
  public:
   struct Stats {
     std::uint64_t retries = 0;
@@ -32,9 +31,16 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
     bool repair_expected;  // `retry` then keeps requests that have no route; otherwise they fail
   };
 
-  TransactionLayer(const sc_core::sc_module_name& name, GpuId gpu, const TransactionConfig& config,
-                   const PacketFormat& format, Routing routing, Clock clock, const ChipContext& context);
+  TransactionLayer(GpuId gpu, const TransactionConfig& config, const PacketFormat& format,
+                   const Routing& routing, Router& router, Clock clock, const ChipContext& context);
   ~TransactionLayer() override;
+
+  // Before the run.
+  void connect(LinkService& link, TransactionInitiator& initiator, TransactionTarget& target);
+
+  void request(Cycle cycle, Packet* packet) override;
+  void respond(Cycle cycle, Packet* packet) override;
+  void receive(Cycle cycle, Packet* packet) override;
 
   // Moves on what has waited for room, and deals with lost requests.
   void step(Cycle cycle) {
@@ -49,7 +55,6 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
   void warm() const { preload(&link_, &order_); }
   bool can_request() const override { return free_tags_ > 0 && test((*room_)[last_vc_], last_port_); }
 
-  PortChooser& chooser() { return chooser_; }
   Stats stats() const;
 
   // Between windows, in a fabric whose links can fail. The chip must then wake.
@@ -59,20 +64,9 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
   // A GPU that is down fails all its accesses.
   void set_alive(Time now, bool alive);
 
-  sc_core::sc_export<TransactionService> service{"service"};
-  sc_core::sc_export<LinkClient> link_client{"link_client"};
-  sc_core::sc_port<LinkService> link{"link"};
-  sc_core::sc_port<TransactionInitiator> initiator{"initiator"};
-  sc_core::sc_port<TransactionTarget> target{"target"};
-
  private:
   struct Guard;
   struct Unanswered;
-
-  void end_of_elaboration() override;
-  void request(Cycle cycle, Packet* packet) override;
-  void respond(Cycle cycle, Packet* packet) override;
-  void receive(Cycle cycle, Packet* packet) override;
 
   // A wait may last for ever, so it takes neither a tag nor a place among the requests being served.
   static bool is_tagged(const Packet& packet) { return !packet.flags.posted && packet.kind != OpKind::kWait; }
@@ -81,10 +75,10 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
     return groups_ != nullptr && is_tagged(packet) && !packet.flags.is_block;
   }
   Port choose_port(const Packet& request) {
-    return is_for_group(request.kind) ? chooser_.choose_for_group(request, (*groups_)[request.group])
-                                      : chooser_.choose(request);
+    return is_for_group(request.kind) ? router_->choose_for_group(request, (*groups_)[request.group])
+                                      : router_->choose(request);
   }
-  bool has_room(const Packet& packet) const { return test((*room_)[packet.vc], packet.port); }
+  bool has_room(const Packet& packet) const { return test((*room_)[packet.vc], packet.output); }
   bool can_serve() const { return free_services_ > 0; }
   void set_size(Packet& packet, int wire_bytes) const;
   void launch(Cycle cycle, Packet* packet);
@@ -124,7 +118,7 @@ class TransactionLayer final : public sc_core::sc_module, private TransactionSer
   PacketFormat format_;
   Clock flit_size_;  // in bytes
   const Groups* groups_;
-  PortChooser chooser_;
+  Router* router_;
   std::optional<OrderTable> order_;  // where paths do not keep order, or may change
   Fifo<Packet> released_;            // by order_, and not yet launched
   std::unique_ptr<Guard> guard_;     // where links can fail

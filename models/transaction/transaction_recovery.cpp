@@ -52,7 +52,7 @@ void TransactionLayer::park_or_fail(Cycle cycle, Packet* packet) {
 void TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
   if (!alive_) {
     fail(cycle, packet, OpStatus::kGpuDown);
-  } else if (packet->port = choose_port(*packet); packet->port != kNoPort) {
+  } else if (packet->output = choose_port(*packet); packet->output != kNoPort) {
     packet->given_up = guard_->given_up;
     submit_request(cycle, packet);
   } else {

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zlib
 from pathlib import Path
 
@@ -33,7 +34,9 @@ class Store:
             raise InputError(f"--out: cannot make the folder '{out}': {error.strerror}") from error
 
     def file_of(self, point: Point) -> str:
-        identity = json.dumps([self.program_hash, point.arguments(), self.rank_files(point)])
+        # A plugin's name may come to stand for another file.
+        folders = [os.environ.get("FLITWISE_RTL_PATH")] if "plugin" in point.choices else []
+        identity = json.dumps([self.program_hash, point.arguments(), self.rank_files(point), *folders])
         return f"points/{hashlib.sha256(identity.encode()).hexdigest()[:32]}.json"
 
     def rank_files(self, point: Point) -> list[str]:

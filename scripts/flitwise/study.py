@@ -37,7 +37,7 @@ OWN_OPTIONS = (
     "h",
 )
 # Each value of these adds to the others, so a case could mean to replace them or to add its own.
-ADDITIVE = ("fault", "background", "rtl", "set")
+ADDITIVE = ("fault", "background", "rtl", "plugin", "set")
 REPEATABLE = (*ADDITIVE, "gpus", "ngpus", "g", "block")
 STATUSES = ("stalled", "ops_failed", "check_failed")
 MOST_POINTS = 100_000

@@ -63,14 +63,14 @@ def refuse_lost_options(point: Point, program: Program) -> None:
 
 def refuse_overridden_settings(points: list[Point], program: Program) -> None:
     """Tries the first and the last values, since the simulator accepts one that the system has already."""
-    alike: dict[tuple[str, ...], list[dict[str, str]]] = {}
+    alike: dict[tuple[str, ...], list[Point]] = {}
     for point in points:
         settings = point.settings()
         if "system" in point.choices and any(key.startswith("tier") for key in settings):
-            alike.setdefault((str(point.choices["system"]), *settings), []).append(settings)
+            alike.setdefault((str(point.choices["system"]), *settings), []).append(point)
     for (system, *_), values in alike.items():
-        for settings in values[:1] + values[1:][-1:]:
-            overrides = [f"--set={key}={value}" for key, value in settings.items()]
+        for point in values[:1] + values[1:][-1:]:
+            overrides = [word for word in point.arguments() if word.startswith(("--set=", "--plugin="))]
             if found := OVERRIDDEN.search(program.ask("describe", *overrides, "--", system).stderr):
                 raise InputError(f"on {system}, {found[1]}")
 

@@ -70,7 +70,7 @@ Time stall_limit(const SystemConfig& config, const Fabric& fabric, bool has_back
   if (config.stall_ns) return from_ns(*config.stall_ns);
   double replay_ns = 0;
   double relink_ns = 0;  // for a link to give up and to train again
-  for (const TierProfile& tier : fabric.tiers()) {
+  for (const PortProfile& tier : fabric.tiers()) {
     const LinkProfile& link = tier.link;
     replay_ns = std::max(replay_ns, to_ns(link.replay_timeout));
     relink_ns = std::max(relink_ns,

@@ -112,7 +112,7 @@ CollectiveSpec read_collective(const Arguments& arguments, Simulation& simulatio
   arguments.refuse_unless(has_pairs, "--sizes", name_of(spec.kind));
   const SystemConfig& config = simulation.config();
   spec.groups = read_groups(arguments, config, read_count(arguments, "--nthreads", 1, config.topology.gpus));
-  spec.wishes = read_wishes(arguments);
+  spec.overrides = read_overrides(arguments);
   spec.type = arguments.read("--dtype", parse_element_type);
   spec.root = read_root(arguments, spec);
   simulation.add_notes(read_reduction(arguments, spec));
@@ -135,7 +135,7 @@ int run_collective(const Arguments& arguments) {
         {fmt::format("as in nccl-tests, a size under {} is rounded to 0, and nothing runs for it",
                      has_blocks(spec.kind) ? "16 B for each rank" : "one element")});
   }
-  CollectiveJob job(plan, simulation.build(plan.cargo()));
+  CollectiveJob job(plan, simulation.build(plan.features()));
   const Result result = simulation.run(job);
 
   std::vector<TextColumn> columns{{"size_bytes", "Size (B)"},

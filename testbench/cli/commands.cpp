@@ -12,6 +12,8 @@ constexpr Option repeatable(const char* name, const char* placeholder, const cha
 
 constexpr Option kSystem{"SYSTEM", "", "A preset's name or a TOML file"};
 constexpr Option kSet = repeatable("--set", "KEY=VALUE", "Override a setting; repeatable");
+constexpr Option kPlugin =
+    repeatable("--plugin", "NAME", "Load a library of your own policies, for settings to name; repeatable");
 constexpr Option kJson{"--json", "FILE",
                        "Write the result as JSON; with -, to standard output and nothing else"};
 
@@ -20,6 +22,7 @@ std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJs
   own.insert(
       own.end(),
       {kSet,
+       kPlugin,
        json,
        {"--seed", "N", "Seed of every random stream", "1"},
        repeatable("--background", "PATTERN:LOAD",
@@ -76,7 +79,7 @@ std::vector<Command> commands() {
       {"describe",
        "Show a system's settings with their origins, and what follows from them",
        "flitwise describe gb200-nvl72 --set link.cable_m=3",
-       {kSystem, kSet, kJson},
+       {kSystem, kSet, kPlugin, kJson},
        describe_system},
       {"settings",
        "List every setting, with its unit, range and default",

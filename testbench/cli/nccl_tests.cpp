@@ -127,7 +127,7 @@ std::vector<std::string> read_reduction(const Arguments& arguments, CollectiveSp
   if (!adds(spec.kind)) return {};
   if (op == ReductionOp::kAll) throw InputError(fmt::format("--op: {}", kOneForARun));
   spec.may_use_switch = switch_reduces(spec.type, op);
-  if (!spec.may_use_switch && spec.wishes.algorithm == Algorithm::kInSwitch) {
+  if (!spec.may_use_switch && spec.overrides.algorithm == Algorithm::kInSwitch) {
     throw InputError(fmt::format("--algorithm {}: as in NCCL, no switch reduces --dtype {} by --op {}",
                                  arguments.text("--algorithm"), arguments.text("--dtype"),
                                  arguments.text("--op")));

@@ -105,7 +105,7 @@ std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConf
   return bytes;
 }
 
-Wishes read_wishes(const Arguments& arguments) {
+Overrides read_overrides(const Arguments& arguments) {
   return {arguments.read("--algorithm", parse_algorithm),
           arguments.read("--protocol",
                          [](std::string_view text) { return parse_wish<Protocol>(text, kProtocolNames); })};

@@ -32,6 +32,6 @@ std::vector<GpuId> read_group(const Arguments& arguments, const SystemConfig& co
 std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConfig& config);
 
 // --algorithm and --protocol.
-Wishes read_wishes(const Arguments& arguments);
+Overrides read_overrides(const Arguments& arguments);
 
 }  // namespace flitwise

@@ -5,7 +5,6 @@
 #include "testbench/cli/options.h"
 #include "testbench/formats/quantity.h"
 #include "testbench/formats/text.h"
-#include "testbench/results/counter_table.h"
 
 namespace flitwise {
 namespace {
@@ -25,12 +24,12 @@ std::vector<ChipId> parse_chips(std::string_view text, const Topology& topology)
 
 }  // namespace
 
-Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) : fabric_(&fabric) {
+Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) {
   const bool records = arguments.has("--timeline") || arguments.has("--waves");
   for (const char* option : {"--record-chips", "--record-from"})
     arguments.refuse_unless(records, option, "a run without --timeline or --waves");
   arguments.refuse_unless(arguments.has("--timeline"), "--record-ops", "a run without --timeline");
-  if (arguments.has("--counters")) start_counters(fabric);
+  if (arguments.has("--counters")) counters_.emplace(fabric);
   if (!records) return;
 
   const Topology& topology = fabric.topology();
@@ -69,7 +68,7 @@ void Recordings::write(const Outputs& outputs, const Result& result, WriteErrors
   const auto write = [&](std::string_view option, const std::function<void(std::ostream&)>& content) {
     errors.attempt([&] { outputs.write(option, content); });
   };
-  write("--counters", [&](std::ostream& out) { write_counters(out, *fabric_, end); });
+  write("--counters", [&](std::ostream& out) { counters_->write(out, end); });
   write("--timeline", [&](std::ostream& out) { timeline_->write(out); });
   write("--waves", [&](std::ostream& out) { waves_->write(out, result.fabric.control.changes, end); });
 }

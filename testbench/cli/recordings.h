@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "testbench/cli/outputs.h"
+#include "testbench/results/counter_table.h"
 #include "testbench/results/link_waves.h"
 #include "testbench/results/result.h"
 #include "testbench/results/timeline.h"
@@ -21,7 +22,7 @@ class Recordings {
   void write(const Outputs& outputs, const Result& result, WriteErrors& errors) const;
 
  private:
-  const Fabric* fabric_;
+  std::optional<CounterTable> counters_;
   std::optional<Timeline> timeline_;
   std::optional<LinkWaves> waves_;
 };

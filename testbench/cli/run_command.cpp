@@ -141,7 +141,7 @@ std::string ranks_text(std::vector<Row> rows) {
 
 int run_schedule(const Arguments& arguments, const TraceFormat& format, Simulation& simulation) {
   const SystemConfig& config = simulation.config();
-  const Wishes wishes = read_wishes(arguments);
+  const Overrides overrides = read_overrides(arguments);
   Schedule schedule = format.read(arguments.text("TRACE"), read_schedule_options(arguments, config));
   for (const char* option : {"--algorithm", "--protocol", "--groups"})
     arguments.refuse_unless(!schedule.collectives.empty(), option, "a trace without collectives");
@@ -149,9 +149,9 @@ int run_schedule(const Arguments& arguments, const TraceFormat& format, Simulati
                           "a trace with no node that has num_ops and no duration");
   for (const auto& [path, hash] : schedule.inputs) simulation.add_input(path, hash);
   std::vector<GpuId> gpus = read_placement(arguments, schedule.ranks.size(), config);
-  const SchedulePlan plan(std::move(schedule), std::move(gpus), wishes, config);
+  const SchedulePlan plan(std::move(schedule), std::move(gpus), overrides, config);
 
-  ScheduleJob job(plan, simulation.build(plan.cargo()));
+  ScheduleJob job(plan, simulation.build(plan.features()));
   const Result result = simulation.run(job);
   const int status = simulation.finish(
       result, fmt::format("{} on {}\n\n{}\n{}\n{}", plan.schedule().name, simulation.system().name,

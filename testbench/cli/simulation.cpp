@@ -12,6 +12,7 @@
 #include "testbench/checkers/supervisor.h"
 #include "testbench/cli/host.h"
 #include "testbench/cli/options.h"
+#include "testbench/cli/plugins.h"
 #include "testbench/cli/progress.h"
 #include "testbench/cli/rtl_option.h"
 #include "testbench/cli/traffic_options.h"
@@ -60,14 +61,17 @@ std::optional<std::string> sketch_note(const System& system) {
 
 // A lone --background is a string, like any other option.
 boost::json::value option_json(std::string_view name, const std::vector<std::string>& values) {
-  const bool is_list = name == "--fault" || name == "--gpus" || (name == "--background" && values.size() > 1);
+  const bool is_list = name == "--fault" || name == "--gpus" || name == "--plugin" ||
+                       (name == "--background" && values.size() > 1);
   return is_list ? boost::json::value_from(values) : boost::json::value(values.back());
 }
 
 }  // namespace
 
 System read_system(const Arguments& arguments) {
-  System system = load_system(arguments.text("SYSTEM"), arguments.all("--set"));
+  const Plugins plugins(arguments);
+  System system = load_system(arguments.text("SYSTEM"), arguments.all("--set"), plugins.policies);
+  system.files.insert(system.files.end(), plugins.files.begin(), plugins.files.end());
   if (const auto note = sketch_note(system)) print_message("note: " + *note);
   for (const std::string& warning : system.warnings) print_message("warning: " + warning);
   return system;
@@ -97,10 +101,10 @@ void Simulation::add_input(std::string path, std::string sha256) {
   system_.files.emplace_back(std::move(path), std::move(sha256));
 }
 
-Fabric& Simulation::build(Cargo cargo) {
+Fabric& Simulation::build(WorkloadFeatures features) {
   // Never deleted: SystemC takes quadratic time to unregister a large fabric's objects.
   fabric_ = new Fabric("fabric", config(), seed_, read_faults(*arguments_, config()),
-                       read_scheduling(*arguments_), std::move(cargo), std::exchange(system_.plan, {}));
+                       read_scheduling(*arguments_), std::move(features), std::exchange(system_.plan, {}));
   return *fabric_;
 }
 

@@ -28,7 +28,7 @@ class Simulation {
   std::uint64_t seed() const { return seed_; }
   const Outputs& outputs() const { return outputs_; }
   // Once, after the refusals that are cheap.
-  Fabric& build(Cargo cargo = {});
+  Fabric& build(WorkloadFeatures features = {});
 
   // Refuses an output that would overwrite it.
   void add_input(std::string path, std::string sha256);

@@ -91,9 +91,8 @@ inline constexpr Condition kSharedBuffer{"switch.architecture = shared_buffer",
                                            return system.switches.architecture == Architecture::kSharedBuffer;
                                          }};
 
-inline constexpr Condition kWithCells{"routing.spread = cell_spray", [](const auto& system, const auto&) {
-                                        return system.spread == Spread::kCellSpray;
-                                      }};
+inline constexpr Condition kWithCells{"routing.spread = cell_spray",
+                                      [](const auto& system, const auto&) { return system.has_cells(); }};
 inline constexpr Condition kNoCellsInGpu{"GPUs that do not cut cells", [](const auto& system, const auto&) {
                                            return !system.has_cells_in_gpus();
                                          }};
@@ -105,6 +104,6 @@ inline constexpr Condition kWithReduction{
     [](const auto& system, const auto&) { return system.can_reduce(); }};
 inline constexpr Condition kSeveralPairs{
     "routing.virtual_channels above 2",
-    [](const auto& system, const auto&) { return system.virtual_channels.value_or(2) > 2; }};
+    [](const auto& system, const auto&) { return system.routing.virtual_channels.value_or(2) > 2; }};
 
 }  // namespace flitwise

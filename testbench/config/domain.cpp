@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <utility>
 #include "models/base/check.h"
 #include "testbench/config/link_list.h"
 #include "testbench/formats/quantity.h"
@@ -54,6 +55,8 @@ SettingValue parse_value(const Domain& domain, std::string_view text) {
       if (choice == domain.choices.end()) refuse(text, "is not a choice");
       return std::int64_t{choice - domain.choices.begin()};
     }
+    case Kind::kPolicy:
+      return word;
     case Kind::kCount:
     case Kind::kBytes:
       return parse_whole(domain, text);
@@ -86,6 +89,31 @@ SettingValue Domain::parse(std::string_view text) const {
   }
 }
 
+void Domain::require(const SettingValue& value, const Policies& own) const {
+  if (kind == Kind::kChoice) {
+    if (std::cmp_greater_equal(std::get<std::int64_t>(value), choices.size()))
+      throw InputError("is not a choice; allowed: " + allowed());
+    return;
+  }
+  if (kind != Kind::kPolicy) {
+    const auto text_of = []<class T>(const T& held) {
+      if constexpr (std::is_same_v<T, std::vector<int>>) {
+        return fmt::format("{}", fmt::join(held, ","));
+      } else {
+        return fmt::format("{}", held);
+      }
+    };
+    parse(std::visit(text_of, shown(value)));
+    return;
+  }
+  const auto& name = std::get<std::string>(value);
+  std::vector<std::string> names = policies_in(own);
+  names.insert(names.begin(), choices.begin(), choices.end());
+  if (std::ranges::find(names, name) != names.end()) return;
+  throw InputError(fmt::format("{} is not a choice; allowed: {}, or a name that a plugin adds",
+                               in_quotes(name), fmt::join(names, ", ")));
+}
+
 ResolvedSetting::Value Domain::shown(const SettingValue& value) const {
   if (kind == Kind::kChoice) return std::string(choices.at(std::get<std::int64_t>(value)));
   return std::visit(
@@ -104,6 +132,7 @@ ResolvedSetting::Value Domain::shown(const SettingValue& value) const {
 std::string Domain::allowed() const {
   if (kind == Kind::kFlag) return "true, false";
   if (kind == Kind::kChoice) return fmt::format("{}", fmt::join(choices, ", "));
+  if (kind == Kind::kPolicy) return fmt::format("{}, or a name that a plugin adds", fmt::join(choices, ", "));
   if (kind == Kind::kLinks)
     return R"(a list of "CHIPS CHIPS [xCABLES] [tierN]", such as "gpu0..7 switch0 x2")";
   const std::string shape = power_of_two   ? "a power of two, "

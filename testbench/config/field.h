@@ -11,7 +11,7 @@
 namespace flitwise {
 
 // Reads and writes one member of a SystemConfig, or of one of its parts. `tier` counts from 0, and matters
-// only to the members of a TierConfig.
+// only to the members of a PortConfig.
 class Field {
  public:
   template <class Part, class T>
@@ -48,8 +48,8 @@ class Field {
   template <class Config>
   static auto parts(Config& config, int tier) {
     return std::tie(config, config.topology, config.tiers.at(tier).phy, config.tiers.at(tier).link,
-                    config.packet, config.transaction, config.cells, config.fault, config.switches,
-                    config.gpu, config.kernel);
+                    config.packet, config.routing, config.transaction, config.cells, config.fault,
+                    config.switches, config.gpu, config.kernel);
   }
 
   // The alternative of SettingValue that holds a T.

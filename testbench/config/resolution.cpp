@@ -30,7 +30,8 @@ Assignment entries_implied_by(const Assignment& given) {
 
 }  // namespace
 
-Resolution::Resolution(std::span<const Layer> layers) : layers_(layers) {
+Resolution::Resolution(std::span<const Layer> layers, const Policies& policies) : layers_(layers) {
+  config_.policies = policies;
   for (const Layer& layer : layers) {
     for (const Assignment& given : layer) {
       for (const BundleSet& set : all_bundle_sets()) {
@@ -48,6 +49,18 @@ Resolution::Resolution(std::span<const Layer> layers) : layers_(layers) {
   }
   // A minimum or maximum over all tiers must not see values that no link has.
   std::fill(config_.tiers.begin() + config_.topology.tiers(), config_.tiers.end(), config_.tiers.front());
+}
+
+void Resolution::refuse_unknown_policies() const {
+  for (const SettingKey& key : all_keys()) {
+    const Assignment* const given = winner(key).assignment;
+    if (given == nullptr || key.setting->domain.kind != Domain::Kind::kPolicy) continue;
+    try {
+      key.setting->domain.require(given->value, config_.policies);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}: {}", given->where, given->key.name(), error.what()));
+    }
+  }
 }
 
 void Resolution::apply(const Setting& setting) {

@@ -16,7 +16,7 @@ namespace flitwise {
 class Resolution {
  public:
   // The layers must outlive this.
-  explicit Resolution(std::span<const Layer> layers);
+  explicit Resolution(std::span<const Layer> layers, const Policies& policies = {});
 
   const SystemConfig& config() const { return config_; }
   SettingValue value(const SettingKey& key) const;
@@ -24,6 +24,7 @@ class Resolution {
   // It is a general key, and each tier to which it applies has a key of its own that overrides it.
   bool is_overridden_by_tiers(const SettingKey& key) const;
   [[noreturn]] void refuse_as_idle(const Assignment& given) const;
+  void refuse_unknown_policies() const;
   // Blames the latest of the assignments involved. Leaves the routes in `plan` if it had to plan them.
   void refuse_conflicts(std::optional<RoutePlan>& plan) const;
   std::vector<ResolvedSetting> settings() const;

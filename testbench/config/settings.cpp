@@ -22,6 +22,18 @@ Domain none_or_one_of(const EmbeddedFiles& bundles) {
   for (const auto& [name, text] : bundles) names.emplace_back(name);
   return choice(std::move(names));
 }
+template <auto Entries>
+Domain policy() {
+  Domain domain{.kind = Kind::kPolicy};
+  for (const auto& [name, entry] : (built_in_policies().*Entries)()) domain.choices.emplace_back(name);
+  domain.policies_in = [](const Policies& own) {
+    std::vector<std::string> names;
+    for (const auto& [name, entry] : (own.*Entries)()) names.push_back(name);
+    return names;
+  };
+  return domain;
+}
+
 Domain count(double least, double most) { return {.kind = Kind::kCount, .least = least, .most = most}; }
 Domain counts(double least, double most) { return {.kind = Kind::kCounts, .least = least, .most = most}; }
 Domain bytes(double least, double most) { return {.kind = Kind::kBytes, .least = least, .most = most}; }
@@ -145,6 +157,8 @@ const std::vector<Setting>& all_settings() {
      "A pool that all virtual channels draw on once their own buffer is full", &kWithCredits},
     {"link.headroom_flits", &LinkConfig::headroom_flits, "flits", or_auto(count(0, kMebi - 1)),
      "What is still free of a buffer when it sends a pause; auto covers the round trip", &kWithPause},
+    {"link.arbiter", &LinkConfig::arbiter, "", policy<&Policies::arbiters>(),
+     "Choice of the virtual channel that sends next"},
     {"link.vc_weights", &LinkConfig::vc_weights, "packets", counts(1, 255),
      "What a virtual channel may send in its turn: one number for all channels, or one for each"},
     {"link.sequence_bits", &LinkConfig::sequence_bits, "bits", count(2, 24),
@@ -197,8 +211,10 @@ const std::vector<Setting>& all_settings() {
      "Clock of the allocator and the crossbar", &kWithSwitches},
     {"switch.pipeline_ns", &SwitchConfig::pipeline_ns, "ns", delay(),
      "Fixed delay from the link layer to the queues", &kWithSwitches},
+    {"switch.allocator", &SwitchConfig::allocator, "", policy<&Policies::allocators>(),
+     "Matching of the crossbar's inputs with its outputs", &kWithAllocator},
     {"switch.iterations", &SwitchConfig::iterations, "", count(1, 16),
-     "iSLIP iterations in a cycle", &kWithAllocator},
+     "Iterations of the allocator in a cycle", &kWithAllocator},
     {"switch.speedup", &SwitchConfig::speedup, "", real(1, 64),
      "The rate of each path inside the switch over the rate of the fastest link", &kWithSwitches},
     {"switch.output_flits", &SwitchConfig::output_flits, "flits", or_auto(count(1, kMebi)),
@@ -326,10 +342,10 @@ const std::vector<Setting>& all_settings() {
     {"collective.direct_max_ranks", &KernelConfig::direct_max_ranks, "", count(0, kMaxGpus),
      "And direct up to this many"},
 
-    {"routing.spread", &SystemConfig::spread, "",
-     choice({"flow_hash", "address_hash", "packet_spray", "cell_spray", "adaptive"}),
+    {"routing.spread", &RoutingConfig::spread, "",
+     policy<&Policies::routings>(),
      "Choice of a path: by source and destination, by address, in turn for each packet or cell, or by load"},
-    {"routing.virtual_channels", &SystemConfig::virtual_channels, "", or_auto(even(2, 16)),
+    {"routing.virtual_channels", &RoutingConfig::virtual_channels, "", or_auto(even(2, 16)),
      "Virtual channels of each link, in pairs: one for requests and one for their responses; "
      "auto is what keeps the routes free of deadlock"},
     {"routing.allow_deadlock", &SystemConfig::allow_deadlock, "", flag(),
@@ -337,7 +353,7 @@ const std::vector<Setting>& all_settings() {
     {"routing.unequal_paths", &SystemConfig::unequal_paths, "", flag(),
      "A GPU uses all ports that lead to the destination, in proportion to their rate, not only the nearest",
      &kUnequalPaths},
-    {"routing.channel_by", &SystemConfig::channel_by, "", choice({"destination", "stream"}),
+    {"routing.channel_by", &RoutingConfig::channel_by, "", choice({"destination", "stream"}),
      "What picks a packet's pair of virtual channels", &kSeveralPairs},
 
     {"cells.edge", &CellConfig::edge, "", choice({"gpu", "switch"}),
@@ -369,6 +385,17 @@ const std::vector<Setting>& all_settings() {
   };
   // clang-format on
   return table;
+}
+
+void refuse_taken_names(const Policies& own) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.domain.kind != Kind::kPolicy) continue;
+    for (const std::string& name : setting.domain.policies_in(own)) {
+      if (std::ranges::count(setting.domain.choices, name) != 0)
+        throw InputError(
+            fmt::format("{} has a built-in policy named '{}'; give yours another name", setting.key, name));
+    }
+  }
 }
 
 const Setting& setting_named(std::string_view key) {

@@ -12,7 +12,7 @@ namespace flitwise {
 // When a setting has an effect. It may depend only on settings that always have one, and on earlier ones.
 struct Condition {
   std::string_view text;  // completes "only with"
-  bool (*holds)(const SystemConfig&, const TierConfig&);
+  bool (*holds)(const SystemConfig&, const PortConfig&);
 };
 
 // Where a default comes from, in the words of a system file.
@@ -41,6 +41,9 @@ struct Setting {
 
 // Section by section, in the order in which they are shown.
 const std::vector<Setting>& all_settings();
+
+// Throws an InputError if one of the user's policies has the name of a built-in one.
+void refuse_taken_names(const Policies& own);
 
 // For a key that the program itself spells; a user's goes through parse_assignment.
 const Setting& setting_named(std::string_view key);

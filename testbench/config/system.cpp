@@ -126,7 +126,8 @@ std::vector<std::string> overridden_keys(std::span<const Layer> layers, const Re
 
 }  // namespace
 
-System load_system(const std::string& preset_or_path, const std::vector<std::string>& overrides) {
+System load_system(const std::string& preset_or_path, const std::vector<std::string>& overrides,
+                   const Policies& policies) {
   System system;
   const Source source = locate(preset_or_path, {}, "");
   system.name = source.is_preset ? source.name : fs::path(source.name).stem().string();
@@ -136,7 +137,9 @@ System load_system(const std::string& preset_or_path, const std::vector<std::str
 
   // To --set, the named file is a base: an override may take the effect from one of its settings.
   const Resolution as_written{std::span(layers).first(files)};
-  const Resolution resolved(layers);
+  const Resolution resolved(layers, policies);
+  refuse_taken_names(policies);
+  resolved.refuse_unknown_policies();
   for (const Assignment& given : layers[files - 1]) {
     if (!as_written.has_effect(given.key) && !resolved.has_effect(given.key)) resolved.refuse_as_idle(given);
   }

@@ -35,8 +35,10 @@ struct System {
   std::vector<std::string> warnings;  // a line for each thing that can be simulated, but is hardly meant
 };
 
-// Resolves a preset or a file, its bases and the KEY=VALUE overrides, or throws an InputError.
-System load_system(const std::string& preset_or_path, const std::vector<std::string>& overrides);
+// Resolves a preset or a file, its bases and the KEY=VALUE overrides, or throws an InputError. The settings
+// may name the user's own policies.
+System load_system(const std::string& preset_or_path, const std::vector<std::string>& overrides,
+                   const Policies& policies = {});
 
 // In alphabetical order.
 std::vector<std::string> preset_names();

@@ -165,12 +165,12 @@ std::optional<Conflict> in_channels(const SystemConfig& config, const Topology& 
                                     int layers) {
   try {
     require_cell_support(config, topology, vcs, layers);
-    if (config.spread == Spread::kCellSpray) require_equal_egresses(config, topology);
+    if (config.has_cells()) require_equal_egresses(config, topology);
   } catch (const InputError& error) {
     return Conflict{error.what(),
                     {"routing.spread", "cells.edge", "routing.virtual_channels", "topology.kind"}};
   }
-  if (config.channel_by == ChannelBy::kStream && vcs == 2 * layers) {
+  if (config.routing.channel_by == ChannelBy::kStream && vcs == 2 * layers) {
     return Conflict{fmt::format("the routes need all {} virtual channels against deadlock, so "
                                 "routing.channel_by has no choice; that takes {}",
                                 vcs, 2 * vcs),
@@ -198,10 +198,10 @@ std::optional<Conflict> in_routes(const SystemConfig& config, std::optional<Rout
   if (kind != TopologyKind::kCustom) keys.erase(keys.begin());
   try {
     const Topology topology(config);
-    require_tractable(topology, config.virtual_channels.value_or(2));
+    require_tractable(topology, config.routing.virtual_channels.value_or(2));
     // A GPU that forwards packs the transactions of several sources together, and a switch hashes only one.
     if (topology.gpus_forward() && topology.switches() != 0 && config.packet.pack_bytes != 0 &&
-        keeps_order(config.spread)) {
+        config.keeps_order()) {
       return Conflict{
           "with both switches and topology.gpus_forward, packet.pack_bytes cannot keep the order that "
           "flow_hash and address_hash rely on; set it to 0, or use packet_spray",
@@ -210,8 +210,8 @@ std::optional<Conflict> in_routes(const SystemConfig& config, std::optional<Rout
     // Routes that only climb and then descend need one layer, and building them for a large tree takes time.
     if (kind == TopologyKind::kMultiPlane || kind == TopologyKind::kFatTree ||
         kind == TopologyKind::kNodeTree)
-      return in_channels(config, topology, config.virtual_channels.value_or(2), 1);
-    if (config.virtual_channels) keys.insert(keys.begin(), "routing.virtual_channels");
+      return in_channels(config, topology, config.routing.virtual_channels.value_or(2), 1);
+    if (config.routing.virtual_channels) keys.insert(keys.begin(), "routing.virtual_channels");
     plan = plan_routes(topology, config);
     require_tractable(topology, plan->vcs);
     return in_channels(config, topology, static_cast<int>(plan->vcs), static_cast<int>(plan->layers));

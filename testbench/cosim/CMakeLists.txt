@@ -17,6 +17,6 @@ set_target_properties(covered_rtl long_rtl PROPERTIES
   EXCLUDE_FROM_ALL ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/flitwise)
 
 flitwise_folder(${CMAKE_CURRENT_SOURCE_DIR} flitwise_formats)
-target_link_libraries(flitwise_cosim PRIVATE built_in_rtl ${CMAKE_DL_LIBS})
+target_link_libraries(flitwise_cosim PRIVATE built_in_rtl)
 flitwise_folder(benches flitwise_cosim flitwise_fabric)
 target_compile_options(flitwise_benches PRIVATE ${FLITWISE_QUICK_TO_BUILD})

@@ -1,42 +1,18 @@
 #include "testbench/cosim/rtl_library.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-
-#include <cstdlib>
-#include <filesystem>
 
 #include "models/base/check.h"
 #include "testbench/formats/quantity.h"
+#include "testbench/formats/shared_library.h"
 #include "testbench/formats/text.h"
 
 namespace flitwise {
 namespace {
 
-std::string find_library(const std::string& name) {
-  namespace fs = std::filesystem;
-  if (name.find('/') != std::string::npos) return name;
-  const char* const variable = std::getenv("FLITWISE_RTL_PATH");
-  std::vector<std::string> folders;
-  for (const std::string_view folder : words_of(variable != nullptr ? variable : "", ":"))
-    folders.emplace_back(folder);
-  folders.push_back(fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib" / "flitwise");
-  for (const std::string& folder : folders) {
-    const fs::path path = fs::path(folder) / (name + ".rtl.so");
-    if (std::error_code ignored; fs::exists(path, ignored)) return path;
-  }
-  throw InputError(
-      fmt::format("there is no {}.rtl.so in {}; name its folder in FLITWISE_RTL_PATH, or give its path", name,
-                  fmt::join(folders, " or ")));
-}
-
 const FlitwiseRtlModule* const* load_modules(const std::string& name) {
-  const std::string path = find_library(name);
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw InputError(dlerror());
-  void* const entry = dlsym(library, "flitwise_rtl_modules_v1");
-  if (entry == nullptr) throw InputError(fmt::format("{} was not made by flitwise_add_rtl()", path));
-  return reinterpret_cast<decltype(&flitwise_rtl_modules_v1)>(entry)();
+  const SharedLibrary library(name, {".rtl.so", "flitwise_rtl_modules_v1", "flitwise_add_rtl()"});
+  return reinterpret_cast<decltype(&flitwise_rtl_modules_v1)>(library.entry)();
 }
 
 }  // namespace

@@ -19,8 +19,7 @@ struct RtlShape {
 // The built-in RTL, or a library that flitwise_add_rtl() has made. A library stays loaded.
 class RtlLibrary {
  public:
-  // No name stands for the built-in RTL, and one with a slash is a path. Any other is looked for as
-  // NAME.rtl.so in the folders of FLITWISE_RTL_PATH, then in lib/flitwise beside the program's folder.
+  // No name stands for the built-in RTL. Any other is that of a SharedLibrary.
   explicit RtlLibrary(std::string name = {});
 
   const std::string& name() const { return name_; }

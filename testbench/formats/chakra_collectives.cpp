@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "models/base/check.h"
-#include "testbench/formats/rehearsal.h"
+#include "testbench/formats/dry_run.h"
 #include "testbench/formats/text.h"
 
 namespace flitwise {

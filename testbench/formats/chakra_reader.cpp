@@ -8,8 +8,8 @@
 #include "testbench/formats/chakra_collectives.h"
 #include "testbench/formats/chakra_file.h"
 #include "testbench/formats/chakra_streams.h"
+#include "testbench/formats/dry_run.h"
 #include "testbench/formats/process_groups.h"
-#include "testbench/formats/rehearsal.h"
 #include "testbench/formats/schedule_readers.h"
 #include "testbench/formats/text.h"
 
@@ -79,7 +79,7 @@ class ChakraReader {
     for (unsigned rank = paths_.size(); rank < schedule_.ranks.size(); ++rank) copy_first_rank(rank);
     collectives_.join_all(groups_beside(paths_.front()));
     remarks_.add_notes(schedule_);
-    rehearse(schedule_, ReceiveSizes::kExact);
+    dry_run(schedule_, ReceiveSizes::kExact);
     return std::move(schedule_);
   }
 

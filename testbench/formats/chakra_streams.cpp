@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "testbench/formats/rehearsal.h"
+#include "testbench/formats/dry_run.h"
 
 namespace flitwise {
 

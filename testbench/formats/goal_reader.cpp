@@ -5,9 +5,9 @@
 #include <span>
 
 #include "models/base/check.h"
+#include "testbench/formats/dry_run.h"
 #include "testbench/formats/line_reader.h"
 #include "testbench/formats/quantity.h"
-#include "testbench/formats/rehearsal.h"
 #include "testbench/formats/schedule_readers.h"
 #include "testbench/formats/text.h"
 
@@ -48,7 +48,7 @@ class GoalReader {
           ": receives from any rank or with any tag are matched before the run, by an estimate of the times");
     }
     schedule_.inputs.emplace_back(input_.name(), input_.finish_hash());
-    rehearse(schedule_, ReceiveSizes::kAtLeast);
+    dry_run(schedule_, ReceiveSizes::kAtLeast);
     return std::move(schedule_);
   }
 

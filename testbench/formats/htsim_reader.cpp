@@ -4,9 +4,9 @@
 #include <set>
 
 #include "models/base/check.h"
+#include "testbench/formats/dry_run.h"
 #include "testbench/formats/htsim_triggers.h"
 #include "testbench/formats/quantity.h"
-#include "testbench/formats/rehearsal.h"
 #include "testbench/formats/schedule_readers.h"
 #include "testbench/formats/text.h"
 
@@ -40,7 +40,7 @@ class HtsimReader {
     }
     triggers_.lower(schedule_, input_);
     schedule_.inputs.emplace_back(input_.name(), input_.finish_hash());
-    rehearse(schedule_, ReceiveSizes::kExact);
+    dry_run(schedule_, ReceiveSizes::kExact);
     return std::move(schedule_);
   }
 

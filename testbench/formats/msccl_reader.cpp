@@ -5,9 +5,9 @@
 #include <set>
 
 #include "models/base/check.h"
+#include "testbench/formats/dry_run.h"
 #include "testbench/formats/line_reader.h"
 #include "testbench/formats/quantity.h"
-#include "testbench/formats/rehearsal.h"
 #include "testbench/formats/schedule_readers.h"
 #include "testbench/formats/text.h"
 
@@ -63,7 +63,7 @@ class MscclReader {
       schedule_.add(rank, {.label = roots.front().attribute("name").as_string("algo")},
                     {.kind = Action::Kind::kAlgorithm});
     }
-    rehearse_steps();
+    dry_run_steps();
     return std::move(schedule_);
   }
 
@@ -220,7 +220,7 @@ class MscclReader {
   }
 
   // Each step stands as a receive, then a send, with its channel for a tag.
-  void rehearse_steps() const {
+  void dry_run_steps() const {
     Schedule steps;
     steps.name = schedule_.name;
     steps.ranks.resize(schedule_.ranks.size());
@@ -231,7 +231,7 @@ class MscclReader {
         first_task.push_back(first_task.back() + (2 * block.moves.size()));
       for (std::size_t id = 0; id < blocks.size(); ++id) add_steps(steps, rank, id, first_task);
     }
-    rehearse(steps, ReceiveSizes::kInOrder);
+    dry_run(steps, ReceiveSizes::kInOrder);
   }
 
   void add_steps(Schedule& steps, unsigned rank, std::size_t id,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "testbench/platform/kernel_time.h"
+#include "models/kernel/kernel_time.h"
 
 namespace flitwise {
 

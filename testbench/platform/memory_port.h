@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "models/fabric/fabric.h"
-#include "models/ports/external_memory.h"
+#include "models/interfaces/external_memory.h"
 #include "testbench/platform/memory_caller.h"
 
 namespace flitwise {

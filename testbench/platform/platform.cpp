@@ -19,7 +19,7 @@ Scheduling scheduling_of(const SystemConfig& config) {
   if (on_die < kNanosecond) throw InputError("TLM sockets need gpu.on_die_ns of at least 1");
   SpanTable spans;
   Time window = on_die;
-  for (const TierProfile& tier : tier_profiles(config, spans))
+  for (const PortProfile& tier : tier_profiles(config, spans))
     window = std::min(window, tier.phy.timing.shortest_delay());
   return {.window = window};
 }
@@ -46,7 +46,11 @@ struct Platform::Parts {
 
 Platform::Platform(const sc_core::sc_module_name& name, const std::string& system,
                    const std::vector<std::string>& settings, std::uint64_t seed)
-    : sc_module(name), parts_(std::make_unique<Parts>(load_system(system, settings).config, seed)) {
+    : Platform(name, system, settings, seed, {}) {}
+
+Platform::Platform(const sc_core::sc_module_name& name, const std::string& system,
+                   const std::vector<std::string>& settings, std::uint64_t seed, const Policies& policies)
+    : sc_module(name), parts_(std::make_unique<Parts>(load_system(system, settings, policies).config, seed)) {
   parts_->fabric.scheduler().notify_after_work(parts_->window_ended);
   SC_HAS_PROCESS(Platform);
   SC_METHOD(report_failure);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "testbench/platform/kernel_time.h"
+#include "models/kernel/kernel_time.h"
 
 namespace flitwise {
 namespace {

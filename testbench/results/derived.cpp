@@ -22,7 +22,7 @@ std::size_t most_ports(const Topology& topology, ChipId first, ChipId end) {
 }
 
 void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, int tier,
-              const TierProfile& profile, const LineRate& line) {
+              const PortProfile& profile, const LineRate& line) {
   const auto add = [&](std::string_view key, double value, const char* unit, std::string meaning) {
     figures.push_back({fmt::format("tier{}.{}", tier + 1, key), value, unit, std::move(meaning)});
   };
@@ -43,7 +43,8 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
   add("credit_round_trip_ns", line.credit_round_trip_ns, "ns", "of the longest write, through an idle chip");
   add("line_rate_buffer_flits", line.buffer_flits, "flits",
       "the link.buffer_flits that sustains the line rate both ways");
-  add("switch_share", line.switch_share, "", "of the line rate that a switch port carries in the longest writes");
+  add("switch_share", line.switch_share, "",
+      "of the line rate that a switch port carries in the longest writes");
   if (link.pauses)
     add("headroom_flits", link.buffer_flits - link.pause_flits, "flits", "still free when a pause is sent");
   add("replay_frames", link.replay_frames, "frames", "replay buffer");
@@ -52,7 +53,8 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
 }
 
 // Of the switch that has the most.
-double sram_bytes(const SystemConfig& config, const Topology& topology, const std::vector<TierProfile>& tiers, unsigned vcs) {
+double sram_bytes(const SystemConfig& config, const Topology& topology, const std::vector<PortProfile>& tiers,
+                  unsigned vcs) {
   std::uint64_t most = 0;
   for (ChipId chip = topology.gpus(); chip < topology.chips(); ++chip) {
     std::uint64_t flits = core_sram_flits(config.switches, link_profiles(topology, tiers, chip), vcs);
@@ -77,10 +79,10 @@ double gbyte_per_s_per_gpu(const SystemConfig& config) { return Topology(config)
 std::vector<DerivedFigure> derived_figures(const SystemConfig& config) {
   const Topology topology(config);
   const RoutePlan plan = plan_routes(topology, config);
-  const unsigned vcs = plan.vcs + (config.spread == Spread::kCellSpray ? 1 : 0);
+  const unsigned vcs = plan.vcs + (config.has_cells() ? 1 : 0);
   const std::size_t radix = most_ports(topology, topology.gpus(), topology.chips());
   SpanTable spans;
-  const std::vector<TierProfile> tiers = tier_profiles(config, spans);
+  const std::vector<PortProfile> tiers = tier_profiles(config, spans);
   std::vector<DerivedFigure> figures{
       {"switches", static_cast<double>(topology.switches()), "", ""},
       {"radix", static_cast<double>(radix), "ports", "wired, of the largest switch"},

@@ -14,10 +14,10 @@ struct LineRate {
 };
 
 LineRate line_rate(const SystemConfig& config, const Topology& topology,
-                   const std::vector<TierProfile>& tiers, unsigned tier);
+                   const std::vector<PortProfile>& tiers, unsigned tier);
 
 // Of each of a chip's ports.
-std::vector<const LinkProfile*> link_profiles(const Topology& topology, const std::vector<TierProfile>& tiers,
+std::vector<const LinkProfile*> link_profiles(const Topology& topology, const std::vector<PortProfile>& tiers,
                                               ChipId chip);
 
 }  // namespace flitwise

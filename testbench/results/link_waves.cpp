@@ -11,10 +11,15 @@ namespace flitwise {
 namespace {
 
 // A port's variables are its state, its replay buffer, and then these for each channel, in the order of
-// Level.
+// LinkEvent::Level::Of.
 constexpr std::array kChannelVariables{"queued_flits", "credits_in_use", "buffered_flits"};
 constexpr std::uint32_t kPortVariables = 2;
 constexpr std::array<std::string_view, 4> kLinkStates{"up", "degraded", "training", "down"};
+
+std::uint32_t variable_of(const LinkEvent::Level& level) {
+  if (level.what == LinkEvent::Level::Of::kReplay) return 1;
+  return kPortVariables + (level.vc * kChannelVariables.size()) + static_cast<std::uint32_t>(level.what);
+}
 
 }  // namespace
 
@@ -25,13 +30,6 @@ void LinkWaves::ChipLog::add(Change change) {
   if (changes.size() >= most) horizon = std::min(horizon, change.time);
 }
 
-void LinkWaves::PortProbe::level(Time time, Level level, Vc vc, std::uint32_t value) {
-  const std::uint32_t own = level == Level::kReplay ? 1
-                                                    : kPortVariables + (vc * kChannelVariables.size()) +
-                                                          static_cast<std::uint32_t>(level);
-  log_->add({time, first_variable_ + own, value});
-}
-
 LinkWaves::LinkWaves(Fabric& fabric, const std::vector<ChipId>& chips, Time start)
     : fabric_(&fabric),
       start_(start),
@@ -40,8 +38,14 @@ LinkWaves::LinkWaves(Fabric& fabric, const std::vector<ChipId>& chips, Time star
     const std::size_t ports = fabric.topology().ports(chip).size();
     ChipLog& log = logs_.emplace_back(
         ChipLog{chip, kMostChanges / chips.size(), start, std::vector<std::uint32_t>(ports * per_port_)});
-    for (std::size_t port = 0; port < ports; ++port)
-      fabric.link_of(chip).attach(static_cast<Port>(port), probes_.emplace_back(log, port * per_port_));
+    for (std::size_t port = 0; port < ports; ++port) {
+      const auto first = static_cast<std::uint32_t>(port * per_port_);
+      fabric.link_of(chip)
+          .probe(static_cast<Port>(port))
+          .on<LinkEvent::Level>([&log, first](const LinkEvent::Level& level) {
+            log.add({level.time, first + variable_of(level), level.value});
+          });
+    }
   }
 }
 

@@ -37,21 +37,10 @@ class LinkWaves {
 
     void add(Change change);
   };
-  class PortProbe final : public LinkProbe {
-   public:
-    PortProbe(ChipLog& log, std::uint32_t first_variable) : log_(&log), first_variable_(first_variable) {}
-    void level(Time time, Level level, Vc vc, std::uint32_t value) override;
-
-   private:
-    ChipLog* log_;
-    std::uint32_t first_variable_;
-  };
-
   const Fabric* fabric_;
   Time start_;
   std::uint32_t per_port_;  // variables
   std::deque<ChipLog> logs_;
-  std::deque<PortProbe> probes_;
 };
 
 }  // namespace flitwise

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/ports/workload.h"
+#include "models/interfaces/workload.h"
 #include "models/protocol/span.h"
 
 namespace flitwise {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "models/base/histogram.h"
-#include "models/ports/workload.h"
+#include "models/interfaces/workload.h"
 #include "testbench/results/goodput.h"
 #include "testbench/results/path_table.h"
 #include "testbench/results/timeline.h"

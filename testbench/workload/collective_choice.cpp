@@ -25,15 +25,15 @@ std::string_view obstacle(Kind kind, Algorithm algorithm, Protocol protocol, con
   return {};
 }
 
-bool is_considered(const Collective& collective, const Wishes& wishes, const KernelConfig& config) {
+bool is_considered(const Collective& collective, const Overrides& overrides, const KernelConfig& config) {
   const Algorithm algorithm = collective.algorithm;
   const bool is_direct = algorithm == Algorithm::kDirect || algorithm >= Algorithm::kOneShot;
   if (algorithm == Algorithm::kDirect && collective.kind == Kind::kAllReduce) return false;
-  if (wishes.protocol.value_or(collective.protocol) != collective.protocol) return false;
-  if (wishes.algorithm)
-    return algorithm == wishes.algorithm || (is_direct && wishes.algorithm == Algorithm::kDirect);
+  if (overrides.protocol.value_or(collective.protocol) != collective.protocol) return false;
+  if (overrides.algorithm)
+    return algorithm == overrides.algorithm || (is_direct && overrides.algorithm == Algorithm::kDirect);
   if (is_exchange(collective.kind))
-    return is_direct && (wishes.protocol || collective.protocol != Protocol::kLl128);
+    return is_direct && (overrides.protocol || collective.protocol != Protocol::kLl128);
   const auto ranks = static_cast<int>(collective.ranks());
   if (algorithm == Algorithm::kInSwitch)
     return collective.kind == Kind::kAllReduce && collective.protocol == Protocol::kSimple;
@@ -43,21 +43,21 @@ bool is_considered(const Collective& collective, const Wishes& wishes, const Ker
 
 }  // namespace
 
-std::string_view obstacle_to(CollectiveKind kind, const Wishes& wishes, const SystemConfig& config) {
-  return wishes.algorithm
-             ? obstacle(kind, *wishes.algorithm, wishes.protocol.value_or(Protocol::kSimple), config)
+std::string_view obstacle_to(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config) {
+  return overrides.algorithm
+             ? obstacle(kind, *overrides.algorithm, overrides.protocol.value_or(Protocol::kSimple), config)
              : "";
 }
 
-void require_possible(CollectiveKind kind, const Wishes& wishes, const SystemConfig& config) {
-  const std::string_view why = obstacle_to(kind, wishes, config);
+void require_possible(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config) {
+  const std::string_view why = obstacle_to(kind, overrides, config);
   if (!why.empty())
     throw InputError(fmt::format("{} cannot run with --algorithm {}: {}", name_of(kind),
-                                 kAlgorithmNames.at(static_cast<std::size_t>(*wishes.algorithm)), why));
+                                 kAlgorithmNames.at(static_cast<std::size_t>(*overrides.algorithm)), why));
 }
 
-void MethodChooser::choose(Collective& collective, const Wishes& wishes) {
-  require_possible(collective.kind, wishes, *config_);
+void MethodChooser::choose(Collective& collective, const Overrides& overrides) {
+  require_possible(collective.kind, overrides, *config_);
   std::vector<Collective> candidates;
   // The ring has the most steps, so it goes last, when the best time so far can cut its dry run short.
   for (const Algorithm algorithm : {Algorithm::kInSwitch, Algorithm::kTree, Algorithm::kDirect,
@@ -66,7 +66,7 @@ void MethodChooser::choose(Collective& collective, const Wishes& wishes) {
       collective.algorithm = algorithm;
       collective.protocol = protocol;
       if (obstacle(collective.kind, algorithm, protocol, *config_).empty() &&
-          is_considered(collective, wishes, config_->kernel))
+          is_considered(collective, overrides, config_->kernel))
         candidates.push_back(collective);
     }
   }

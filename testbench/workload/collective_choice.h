@@ -7,15 +7,15 @@
 namespace flitwise {
 
 // What a user has fixed. The rest is `auto`.
-struct Wishes {
+struct Overrides {
   std::optional<Algorithm> algorithm;
   std::optional<Protocol> protocol;
 };
 
 // Why the system cannot run this kind of collective as wished, or nothing.
-std::string_view obstacle_to(CollectiveKind kind, const Wishes& wishes, const SystemConfig& config);
+std::string_view obstacle_to(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config);
 // Throws an InputError unless the system can run this kind of collective as wished.
-void require_possible(CollectiveKind kind, const Wishes& wishes, const SystemConfig& config);
+void require_possible(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config);
 
 // Sets the algorithm and the protocol of collectives to those with the least estimated time. No result is
 // taken from an estimate.
@@ -25,7 +25,7 @@ class MethodChooser {
   MethodChooser(const SystemConfig& config, const Topology& topology)
       : config_(&config), topology_(&topology) {}
 
-  void choose(Collective& collective, const Wishes& wishes);
+  void choose(Collective& collective, const Overrides& overrides);
 
  private:
   const SystemConfig* config_;
@@ -34,9 +34,9 @@ class MethodChooser {
 };
 
 // For one collective.
-inline void choose_method(Collective& collective, const Wishes& wishes, const SystemConfig& config,
+inline void choose_method(Collective& collective, const Overrides& overrides, const SystemConfig& config,
                           const Topology& topology) {
-  MethodChooser(config, topology).choose(collective, wishes);
+  MethodChooser(config, topology).choose(collective, overrides);
 }
 
 }  // namespace flitwise

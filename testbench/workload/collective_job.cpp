@@ -40,7 +40,7 @@ std::vector<unsigned> spaces_of(const Groups& groups, int gpus) {
 }  // namespace
 
 CollectivePlan::CollectivePlan(CollectiveSpec spec, const SystemConfig& config) : spec_(std::move(spec)) {
-  require_possible(spec_.kind, spec_.wishes, config);
+  require_possible(spec_.kind, spec_.overrides, config);
   const Topology topology(config);
   double ranks = 0;
   for (const std::vector<GpuId>& group : spec_.groups)
@@ -67,20 +67,20 @@ CollectivePlan::CollectivePlan(CollectiveSpec spec, const SystemConfig& config) 
                             .group = group,
                             .space = spaces[group]};
       collective.bytes = vector_bytes(collective, size);
-      if (!is_empty(collective)) choose_method(collective, spec_.wishes, usable, topology);
+      if (!is_empty(collective)) choose_method(collective, spec_.overrides, usable, topology);
       phase.push_back(collective);
       ++group;
     }
   }
 }
 
-Cargo CollectivePlan::cargo() const {
-  Cargo cargo{.groups = {}, .has_bytes = spec_.checks};
+WorkloadFeatures CollectivePlan::features() const {
+  WorkloadFeatures features{.groups = {}, .has_bytes = spec_.checks};
   for (const std::vector<Collective>& phase : phases_) {
     if (std::ranges::count(phase, Algorithm::kInSwitch, &Collective::algorithm) != 0)
-      cargo.groups = spec_.groups;
+      features.groups = spec_.groups;
   }
-  return cargo;
+  return features;
 }
 
 CollectiveJob::CollectiveJob(const CollectivePlan& plan, Fabric& fabric)

@@ -9,7 +9,7 @@ struct CollectiveSpec {
   CollectiveKind kind = CollectiveKind::kAllReduce;
   Groups groups;                     // run side by side
   std::vector<std::uint64_t> sizes;  // rising; run one after the other
-  Wishes wishes;
+  Overrides overrides;
   DataType type = DataType::kFp32;
   unsigned root = 0;
   std::vector<std::vector<std::uint64_t>> pair_bytes;  // of alltoallv
@@ -27,7 +27,7 @@ class CollectivePlan {
 
   // By size, and then by group. One whose size has been rounded to 0 does not run.
   const std::vector<std::vector<Collective>>& phases() const { return phases_; }
-  Cargo cargo() const;
+  WorkloadFeatures features() const;
 
  private:
   CollectiveSpec spec_;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "models/base/random.h"
+#include "models/switch/core_sizes.h"
 
 namespace flitwise {
 
@@ -53,7 +54,7 @@ FlowNetwork::Path FlowNetwork::walk(GpuId src, GpuId dst) const {
     for (const auto& [chip, front] : chips) {
       const RouteTable& table = routes_.tables[chip];
       std::span<const Port> ports = table.ports(table.group_of(dst));
-      if (config_->spread == Spread::kFlowHash)
+      if (config_->kept_on_a_path() == RoutingPolicy::Keeps::kFlows)
         ports = ports.subspan(mix(mix(mix(src) + dst) + chip) % ports.size(), 1);
       const double share = front.share / static_cast<double>(ports.size());
       for (const Port port : ports) {
@@ -67,7 +68,7 @@ FlowNetwork::Path FlowNetwork::walk(GpuId src, GpuId dst) const {
         const double through =
             topology_->is_gpu(peer.chip)
                 ? config_->gpu.forward_ns
-                : config_->switches.idle_delay_ns(packet_bytes / topology_->gbyte_per_s(peer));
+                : idle_delay_ns(config_->switches, packet_bytes / topology_->gbyte_per_s(peer));
         Front& reached = next[peer.chip];
         reached = {reached.share + share, std::max(reached.ns, ns + through)};
       }
@@ -103,7 +104,7 @@ FlowNetwork::Path FlowNetwork::fan(GpuId src, bool is_outward) const {
 
 // A packet takes its time on the wire, or its share of the credits for their round trip.
 FlowNetwork::TierTimes FlowNetwork::times_of(int packet_bytes, double packets) const {
-  if (config_->spread == Spread::kCellSpray && packet_bytes > config_->packet.write_response_bytes) {
+  if (config_->has_cells() && packet_bytes > config_->packet.write_response_bytes) {
     const int cells = ceil_div(packet_bytes, config_->cells.payload_bytes);
     packets *= cells;
     packet_bytes = ceil_div(packet_bytes, cells) + config_->cells.header_bytes;
@@ -158,7 +159,7 @@ FlowNetwork::Timing FlowNetwork::access(OpKind kind, GpuId src, GpuId dst, std::
   const auto size = static_cast<double>(bytes);
   const auto payload = static_cast<int>(std::min<std::uint64_t>(bytes, gpu.compute_packet_bytes));
   const double packets = size / payload;
-  const double grant_ns = config_->spread == Spread::kCellSpray ? outward.idle_ns + back.idle_ns : 0;
+  const double grant_ns = config_->has_cells() ? outward.idle_ns + back.idle_ns : 0;
   const double round_trip_ns = grant_ns + outward.idle_ns + back.idle_ns + local_ns_;
   const int tags =
       std::min(config_->transaction.tags, gpu.compute_requests.value_or(config_->transaction.tags));
@@ -194,7 +195,7 @@ double FlowNetwork::flag_ns(GpuId src, GpuId dst, double now) {
     queued_ns += share * std::min(backlog_ns, buffer_ns_.at(links_[link].to.tier));
     longest_ns = std::max(longest_ns, backlog_ns);
   }
-  return std::min(queued_ns, longest_ns) + (route.idle_ns * (config_->spread == Spread::kCellSpray ? 3 : 1));
+  return std::min(queued_ns, longest_ns) + (route.idle_ns * (config_->has_cells() ? 3 : 1));
 }
 
 double FlowNetwork::busiest_ns() const {

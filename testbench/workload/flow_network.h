@@ -64,7 +64,7 @@ class FlowNetwork {
   const SystemConfig* config_;
   const Topology* topology_;
   Routes routes_;
-  std::vector<TierProfile> tiers_;
+  std::vector<PortProfile> tiers_;
   TierTimes buffer_ns_{};  // to drain a link's receive buffer
   double local_ns_;
   std::vector<std::uint32_t> first_link_;  // by chip

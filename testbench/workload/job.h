@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "models/fabric/fabric.h"
-#include "models/ports/workload.h"
+#include "models/interfaces/workload.h"
 #include "testbench/results/recorder.h"
 #include "testbench/results/result.h"
 #include "testbench/workload/warmup.h"

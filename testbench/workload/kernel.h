@@ -111,7 +111,7 @@ inline Operation flag(OpKind kind, GpuId dst, std::uint64_t name, std::uint64_t 
   return {.address = kFlags + ((name >> 40) << 8),
           .bytes = kFlagBytes,
           .value = awaited_bytes,
-          .compare = name,
+          .signal = name,
           .dst = dst,
           .kind = kind,
           .flags = {.is_payload = false, .signals = true}};

@@ -158,7 +158,7 @@ void KernelRunner::plan_writes(Piece& piece) {
         {.address = sends(step) ? slot_address(lane, gpu_, step.to_connection, slice)
                                 : *step.remote_target + lane.moved,
          .bytes = bytes,
-         .compare = flag_name(running.kernel, Meaning::kData, key_of(gpu_, step.to_connection), slice),
+         .signal = flag_name(running.kernel, Meaning::kData, key_of(gpu_, step.to_connection), slice),
          .data = piece.sum.data(),
          .dst = step.in_switch ? gpu_ : peer,
          .group = running.kernel.group,

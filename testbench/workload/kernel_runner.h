@@ -9,7 +9,7 @@
 #include "models/base/slots.h"
 #include "models/blocks/accumulator.h"
 #include "models/gpu/memory_contents.h"
-#include "models/ports/workload.h"
+#include "models/interfaces/workload.h"
 #include "testbench/results/recorder.h"
 #include "testbench/workload/kernel.h"
 #include "testbench/workload/op_queue.h"

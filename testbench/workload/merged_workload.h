@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "models/ports/workload.h"
+#include "models/interfaces/workload.h"
 
 namespace flitwise {
 

@@ -18,17 +18,17 @@ constexpr std::size_t kMostProblems = 10;
 
 }  // namespace
 
-SchedulePlan::SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Wishes& wishes,
+SchedulePlan::SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Overrides& overrides,
                            const SystemConfig& config)
     : schedule_(std::move(schedule)),
       gpus_(std::move(gpus)),
       config_(config.kernel),
       offsets_(schedule_.actions.size()) {
-  if (!schedule_.collectives.empty()) plan_collectives(wishes, config);
+  if (!schedule_.collectives.empty()) plan_collectives(overrides, config);
   plan_transfers();
 }
 
-void SchedulePlan::plan_collectives(const Wishes& wishes, const SystemConfig& config) {
+void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConfig& config) {
   const Topology topology(config);
   for (std::vector<GpuId> members : schedule_.groups) {
     for (GpuId& member : members) member = gpus_[member];
@@ -36,7 +36,7 @@ void SchedulePlan::plan_collectives(const Wishes& wishes, const SystemConfig& co
   }
   std::map<std::tuple<CollectiveKind, std::uint64_t, GroupId, std::vector<std::uint64_t>>, Collective> chosen;
   std::set<std::string_view> others;
-  bool any_wish_met = false;
+  bool any_override_met = false;
   for (const auto& [kind, bytes, group, root, blocks] : schedule_.collectives) {
     const auto [entry, is_new] =
         chosen.try_emplace({kind, bytes, group, blocks}, Collective{.kind = kind,
@@ -45,17 +45,18 @@ void SchedulePlan::plan_collectives(const Wishes& wishes, const SystemConfig& co
                                                                     .group = group,
                                                                     .space = group % kMostSpaces});
     if (is_new && !blocks.empty()) spread_blocks(entry->second, blocks);
-    const bool is_wish_met = obstacle_to(kind, wishes, config).empty();
-    if (!is_wish_met) others.insert(name_of(kind));
-    any_wish_met = any_wish_met || is_wish_met;
+    const bool is_override_met = obstacle_to(kind, overrides, config).empty();
+    if (!is_override_met) others.insert(name_of(kind));
+    any_override_met = any_override_met || is_override_met;
     if (is_new && entry->second.ranks() > 1)
-      choose_method(entry->second, is_wish_met ? wishes : Wishes{{}, wishes.protocol}, config, topology);
+      choose_method(entry->second, is_override_met ? overrides : Overrides{{}, overrides.protocol}, config,
+                    topology);
     Collective& collective = collectives_.emplace_back(entry->second);
     collective.root = root;
     collective.name = collectives_.size() - 1;
     payload_bytes_ += collective.payload_bytes();
   }
-  if (!any_wish_met) require_possible(schedule_.collectives.front().kind, wishes, config);
+  if (!any_override_met) require_possible(schedule_.collectives.front().kind, overrides, config);
   if (!others.empty())
     schedule_.notes.push_back(
         fmt::format("{} cannot run with that --algorithm, and take auto", fmt::join(others, ", ")));
@@ -88,11 +89,11 @@ void SchedulePlan::plan_transfers() {
   }
 }
 
-Cargo SchedulePlan::cargo() const {
-  Cargo cargo;
-  if (std::ranges::count(collectives_, Algorithm::kInSwitch, &Collective::algorithm) == 0) return cargo;
-  for (const Communicator& communicator : communicators_) cargo.groups.push_back(communicator.gpus());
-  return cargo;
+WorkloadFeatures SchedulePlan::features() const {
+  WorkloadFeatures features;
+  if (std::ranges::count(collectives_, Algorithm::kInSwitch, &Collective::algorithm) == 0) return features;
+  for (const Communicator& communicator : communicators_) features.groups.push_back(communicator.gpus());
+  return features;
 }
 
 Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const {

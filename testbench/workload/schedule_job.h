@@ -13,18 +13,19 @@ namespace flitwise {
 class SchedulePlan {
  public:
   // `gpus` is by rank. Throws an InputError if a collective cannot run as wished.
-  SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Wishes& wishes, const SystemConfig& config);
+  SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Overrides& overrides,
+               const SystemConfig& config);
 
   const Schedule& schedule() const { return schedule_; }
   const std::vector<GpuId>& gpus() const { return gpus_; }
-  Cargo cargo() const;
+  WorkloadFeatures features() const;
   std::uint64_t payload_bytes() const { return payload_bytes_; }
   // How many of a rank's sends, and of its receives, have started under each name.
   using Turns = std::map<std::pair<Action::Kind, std::uint64_t>, std::uint32_t>;
   Work work_of(unsigned rank, const Task& task, Turns& turns) const;
 
  private:
-  void plan_collectives(const Wishes& wishes, const SystemConfig& config);
+  void plan_collectives(const Overrides& overrides, const SystemConfig& config);
   void plan_transfers();
   void spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks);
 

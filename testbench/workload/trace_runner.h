@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/ports/workload.h"
+#include "models/interfaces/workload.h"
 #include "testbench/formats/trace.h"
 #include "testbench/results/recorder.h"
 #include "testbench/workload/trace_log.h"

@@ -1,21 +1,22 @@
 #include "models/blocks/islip_allocator.h"
-#include "models/ports/lockstep_port.h"
+#include "models/routing/islip_policy.h"
+#include "models/switch/crossbar_core.h"
 #include "testbench/cosim/benches/blocks.h"
 #include "testbench/cosim/benches/crossbar_needs.h"
 
 namespace flitwise {
 namespace {
 
-class AllocatorFollower final : public Lockstep, public LockstepPort<IslipAllocator> {
+class AllocatorFollower final : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
   void set_iterations(unsigned iterations) { iterations_.put(iterations); }
 
-  void compare(Cycle now, const IslipAllocator::Inputs& in, const IslipAllocator::Outputs& out) override {
+  void compare(Cycle now, const IslipAllocator::Inputs& in, const IslipAllocator::Outputs& out) {
     idle_until(now);
     // The stale rows of outputs that are not ready go in too: the RTL has to ignore them as the twin does.
-    for (unsigned row = 0; row < size(); ++row) request_.put((*in.request)[row], row);
+    for (unsigned row = 0; row < size(); ++row) request_.put(in.request[row], row);
     input_ready_.put(in.input_ready);
     output_ready_.put(in.output_ready);
     commit_.put(in.commit);
@@ -46,7 +47,7 @@ void exercise_allocator(Bench& bench) {
   BitMatrix request(radix, radix);
   std::array masks{empty_mask(radix), empty_mask(radix), empty_mask(radix)};
   const IslipAllocator::Inputs in{
-      .request = &request, .input_ready = masks[0], .output_ready = masks[1], .commit = masks[2]};
+      .request = request.rows(), .input_ready = masks[0], .output_ready = masks[1], .commit = masks[2]};
   IslipAllocator::Outputs out(radix);
   while (bench.next_episode()) {
     IslipAllocator twin(radix, bench.between(1, kMostRtlIterations));
@@ -71,10 +72,12 @@ void place_allocator(Placement& at) {
   if (at.is_gpu() || !config.has_allocator()) return;
   at.whole_chip();
   const unsigned iterations = rtl_iterations(config);
+  auto& islip = dynamic_cast<IslipPolicy&>(dynamic_cast<CrossbarCore&>(at.its_switch().core()).allocator());
   const auto radix = static_cast<unsigned>(at.fabric.topology().ports(at.chip).size());
   if (auto* const rtl = at.make<AllocatorFollower>("", Placement::Need::exactly({radix}))) {
     rtl->set_iterations(iterations);
-    at.its_switch().attach(rtl);
+    islip.probe.on<IslipPolicy::Allocated>(
+        [rtl](const IslipPolicy::Allocated& event) { rtl->compare(event.cycle, event.in, event.out); });
   }
 }
 

@@ -1,21 +1,29 @@
 #include "models/blocks/rr_arbiter.h"
-#include "models/ports/lockstep_port.h"
 #include "testbench/cosim/benches/blocks.h"
 
 namespace flitwise {
 namespace {
 
-class ArbiterFollower final : public Lockstep, public LockstepPort<RrArbiter> {
+class ArbiterFollower final : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
-  void compare(Cycle now, const RrArbiter::Inputs& in, const RrArbiter::Outputs& out) override {
+  void compare(Cycle now, const RrArbiter::Inputs& in, const RrArbiter::Outputs& out) {
     idle_until(now);
     request_.put(in.request);
     commit_.put(in.commit);
     valid_.put(out.valid);
     index_.put(out.index);
     step(in.commit && out.valid ? 1 : 0);
+  }
+
+  // The one that chooses among the virtual channels of an input.
+  void follow(Probe& core, Port port) {
+    core.on<CoreEvent::Granted>([this, port](const CoreEvent::Granted& event) {
+      if (event.input == port)
+        compare(event.cycle, {.request = {&event.channels, 1}, .commit = true},
+                {.valid = true, .index = event.winner});
+    });
   }
 
  private:
@@ -52,7 +60,7 @@ void place_arbiter(Placement& at) {
   const auto need = Placement::Need::at_least({at.fabric.link_vcs()});
   for (const Port port : at.ports()) {
     if (auto* const rtl = at.make<ArbiterFollower>(fmt::format(".{}", port), need))
-      at.its_switch().taps().attach(port, rtl);
+      rtl->follow(at.its_switch().core().probe, port);
   }
 }
 

@@ -57,7 +57,7 @@ void place_atomic(Placement& at) {
   if (!at.is_gpu()) return;
   at.whole_chip();
   if (auto* const rtl = at.make<AtomicFollower>("", Placement::Need::exactly({kWordBits})))
-    at.gpu().attach(rtl);
+    rtl->follow(at.gpu().memory_probe());
 }
 
 }  // namespace

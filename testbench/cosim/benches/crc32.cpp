@@ -47,7 +47,7 @@ void exercise_crc32(Bench& bench) {
       if (bytes != Crc32::kWordBytes || !bench.random.chance(0.01)) continue;
       Bytes message(bench.between(0, 100));
       for (std::uint8_t& byte : message) byte = static_cast<std::uint8_t>(bench.random());
-      shown_to(&rtl, [&](auto show) { twin.of(message, show); });
+      twin.of(message, rtl.steps());
     }
   }
 }
@@ -56,7 +56,7 @@ void place_crc32(Placement& at) {
   for (const Port port : at.ports_with([&](Port each) { return at.phy_config(each).bit_true; })) {
     const auto need = Placement::Need::exactly({Crc32::kWordBytes});
     if (auto* const rtl = at.make<Crc32Follower>(fmt::format(".{}", port), need))
-      at.phy().bit_true(port).attach(rtl);
+      rtl->follow(at.phy_probe(port));
   }
 }
 

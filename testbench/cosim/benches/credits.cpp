@@ -1,4 +1,4 @@
-#include "models/ports/link_probe.h"
+#include "models/link/link_events.h"
 #include "testbench/cosim/benches/blocks.h"
 
 namespace flitwise {
@@ -7,7 +7,7 @@ namespace {
 constexpr unsigned kCountBits = 24;
 
 // A follower of one virtual channel's twin.
-class ChannelFollower : public Lockstep, public LinkProbe {
+class ChannelFollower : public Lockstep {
  public:
   ChannelFollower(Setup setup, Vc vc) : Lockstep(std::move(setup)), vc_(vc) {}
   void set_buffer(std::uint32_t flits) { buffer_flits_.put(flits); }
@@ -24,7 +24,11 @@ class CreditSenderFollower final : public ChannelFollower {
  public:
   using ChannelFollower::ChannelFollower;
 
-  void credits(Vc vc, const CreditSender& twin, const CreditSender::Inputs& in) override {
+  void follow(Probe& port) {
+    port.on<LinkEvent::Credits>([this](const auto& event) { credits(event.vc, event.twin, event.in); });
+  }
+
+  void credits(Vc vc, const CreditSender& twin, const CreditSender::Inputs& in) {
     if (!follows(vc)) return;
     flits_.put(in.flits);
     send_.put(in.send);
@@ -52,7 +56,11 @@ class CreditReceiverFollower final : public ChannelFollower {
  public:
   using ChannelFollower::ChannelFollower;
 
-  void buffer(Vc vc, const CreditReceiver& twin, const CreditReceiver::Inputs& in) override {
+  void follow(Probe& port) {
+    port.on<LinkEvent::Buffer>([this](const auto& event) { buffer(event.vc, event.twin, event.in); });
+  }
+
+  void buffer(Vc vc, const CreditReceiver& twin, const CreditReceiver::Inputs& in) {
     if (!follows(vc)) return;
     arriving_.put(in.arriving);
     leaving_.put(in.leaving);
@@ -123,12 +131,12 @@ template <class Follower>
 void place_on_channels(Placement& at) {
   LinkLayer& link = at.fabric.link_of(at.chip);
   for (const Port port : at.ports()) {
-    for (unsigned vc = 0; vc < link.settings(port).vcs; ++vc) {
+    for (unsigned vc = 0; vc < link.port(port).vcs; ++vc) {
       auto* const rtl =
           at.make<Follower>(fmt::format(".{}.vc{}", port, vc), Placement::Need::exactly({kCountBits}), vc);
       if (rtl == nullptr) continue;
-      rtl->set_buffer(link.settings(port).buffer_flits);
-      link.attach(port, *rtl);
+      rtl->set_buffer(link.port(port).profile->buffer_flits);
+      rtl->follow(link.probe(port));
     }
   }
 }

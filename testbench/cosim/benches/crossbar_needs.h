@@ -9,6 +9,8 @@ namespace flitwise {
 inline constexpr unsigned kMostRtlIterations = 4;
 
 inline unsigned rtl_iterations(const SwitchConfig& config) {
+  if (config.allocator != "islip")
+    throw InputError(fmt::format("the RTL is iSLIP, and switch.allocator is {}", config.allocator));
   if (static_cast<unsigned>(config.iterations) <= kMostRtlIterations) return config.iterations;
   throw InputError(
       fmt::format("the RTL takes 1 to {} iterations, not {}", kMostRtlIterations, config.iterations));

@@ -10,30 +10,46 @@ namespace {
 // A port of the model can move many frames in one of its chip's cycles, so the RTL gets a cycle for each
 // beat, control, release and delivery, and one for each tick of the chip's clock. Every output is compared in
 // each.
-class LinkFollower final : public LinkPorts, public LinkProbe {
+class LinkFollower final : public LinkPorts {
  public:
   using LinkPorts::LinkPorts;
 
-  void start(const Settings& settings) {
+  void start(const LinkParameters& settings) {
     configure(settings);
     idle();
     went_down();
     ticked_ = 0;
   }
 
-  void timer_ran_until(Cycle now, const Sender& /*twin*/, Cycle /*lag*/) override {
+  void follow(Probe& port) {
+    port.on<LinkEvent::TimerRan>([this](const auto& event) { timer_ran_until(event.now); });
+    port.on<LinkEvent::Sender>([this](const auto& event) { sender(event.in); });
+    port.on<LinkEvent::Credits>([this](const auto& event) { credits(event.vc, event.in); });
+    port.on<LinkEvent::Buffer>([this](const auto& event) { buffer(event.vc, event.in); });
+    port.on<LinkEvent::WentDown>([this](const auto&) { went_down(); });
+    port.on<LinkEvent::Offer>([this](const auto& event) { offer(event.packet); });
+    port.on<LinkEvent::Piece>([this](const auto& event) { piece(event); });
+    port.on<LinkEvent::FrameRepeated>([this](const auto& event) { frame_repeated(event.sequence); });
+    port.on<LinkEvent::SlotUnused>([this](const auto&) { slot_unused(); });
+    port.on<LinkEvent::FrameArrived>(
+        [this](const auto& event) { frame_arrived(event.frame, event.accepted); });
+    port.on<LinkEvent::ControlSent>([this](const auto& event) { control_sent(event.control); });
+    port.on<LinkEvent::ControlRead>([this](const auto& event) { control_read(event.control); });
+  }
+
+  void timer_ran_until(Cycle now) {
     timer_tick.put(1);
     repeat(now - std::exchange(ticked_, now));
     idle();
   }
 
-  void sender(const Sender& /*twin*/, const Sender::Inputs& in, Cycle /*lag*/) override {
+  void sender(const FrameSender::Inputs& in) {
     if (!in.go_back) return;
     timeout.put(1);
     slot_unused();
   }
 
-  void credits(Vc vc, const CreditSender& /*twin*/, const CreditSender::Inputs& in) override {
+  void credits(Vc vc, const CreditSender::Inputs& in) {
     if (!in.restart) return;
     retrain.put(1);
     retrain_vc.put(vc);
@@ -42,22 +58,22 @@ class LinkFollower final : public LinkPorts, public LinkProbe {
     finish_cycle();
   }
 
-  void buffer(Vc vc, const CreditReceiver& /*twin*/, const CreditReceiver::Inputs& in) override {
+  void buffer(Vc vc, const CreditReceiver::Inputs& in) {
     if (in.leaving == 0) return;
     release_vc.put(vc);
     release_flits.put(in.leaving);
     finish_cycle();
   }
 
-  void went_down() override {
+  void went_down() {
     kept_.clear();
     building_.clear();
     kept_beats_ = 0;
   }
 
-  void offer(const Packet& packet) override { put_offer(packet.vc, Descriptor::of(packet)); }
+  void offer(const Packet& packet) { put_offer(packet.vc, Descriptor::of(packet)); }
 
-  void piece(const Piece& piece) override {
+  void piece(const LinkEvent::Piece& piece) {
     if (building_.empty() && kept_beats_ > size(2) - frame_beats())
       fail("the frames kept for replay need more beats than this shape has");
     Beat& beat = building_.emplace_back(
@@ -74,19 +90,19 @@ class LinkFollower final : public LinkPorts, public LinkProbe {
     kept_.push_back(std::exchange(building_, {}));
   }
 
-  void frame_repeated(std::uint32_t sequence) override {
+  void frame_repeated(std::uint32_t sequence) {
     const auto& beats =
         *std::ranges::find(kept_, sequence, [](const auto& each) { return each.front().sequence; });
     for (const Beat& beat : beats) expect_beat(beat, &beat == &beats.back() ? &beats : nullptr, 0);
   }
 
-  void slot_unused() override {
+  void slot_unused() {
     tx_ready.put(1);
     finish_cycle();
   }
 
   // The model has drawn the frame's fate. The RTL has to find it from the bits.
-  void frame_arrived(const Frame& frame, bool accepted) override {
+  void frame_arrived(const Frame& frame, bool accepted) {
     std::vector<Beat> beats = accepted ? beats_of(frame) : std::vector<Beat>(1 + noise().below(2));
     if (!accepted)
       std::ranges::generate(
@@ -108,7 +124,7 @@ class LinkFollower final : public LinkPorts, public LinkProbe {
     }
   }
 
-  void control_sent(Control control) override {
+  void control_sent(Control control) {
     tx_control_ready.put(1);
     tx_control_vc.put(control.vc);
     const Burst burst(control);
@@ -118,7 +134,7 @@ class LinkFollower final : public LinkPorts, public LinkProbe {
   }
 
   // The model never sees a control that was lost, so now and then the RTL is given a corrupted copy first.
-  void control_read(Control control) override {
+  void control_read(Control control) {
     if (Burst copy(control); noise().chance(0.1)) {
       copy.corrupt(noise());
       put_control(copy);
@@ -177,23 +193,23 @@ class LinkFollower final : public LinkPorts, public LinkProbe {
 };
 
 void lead_wire(LinkEnd& from, LinkEnd& to) {
-  from.deliver_frame = [&to](Time arrival, const Frame& frame) { to.wire.post(arrival, frame); };
+  from.deliver_frame = [&to](Time arrival, const Frame& frame) { to.wire().post(arrival, frame); };
   from.deliver_control = [&to](Time arrival, Control control, bool lost) {
-    if (!lost) to.wire.post(arrival, control);
+    if (!lost) to.wire().post(arrival, control);
   };
 }
 
 // Settings under which nothing but a directed test's own limit holds the link back.
-LinkProbe::Settings roomy_settings(const LinkFollower& rtl) {
-  LinkProbe::Settings settings{.vcs = rtl.size(),
-                               .frame_capacity = rtl.frame_beats(),
-                               .sequence_bits = kSequenceBits,
-                               .replay_frames = rtl.size(1),
-                               .replay_timeout = 1,
-                               .buffer_flits = UINT16_MAX,
-                               .shared_flits = 0,
-                               .weights = {},
-                               .pauses = false};
+LinkParameters roomy_settings(const LinkFollower& rtl) {
+  LinkParameters settings{.vcs = rtl.size(),
+                          .frame_capacity = rtl.frame_beats(),
+                          .sequence_bits = kSequenceBits,
+                          .replay_frames = rtl.size(1),
+                          .replay_timeout = 1,
+                          .buffer_flits = UINT16_MAX,
+                          .shared_flits = 0,
+                          .weights = {},
+                          .pauses = false};
   settings.weights.fill(1);
   return settings;
 }
@@ -225,7 +241,7 @@ void fill_beat_storage(LinkFollower& rtl, unsigned first_beats) {
 // The model never sends without credits. This peer does, and each time the client empties the channel.
 void overrun_buffers(Bench& bench, LinkFollower& rtl) {
   constexpr std::uint32_t kFrames = 100;
-  LinkProbe::Settings settings = roomy_settings(rtl);
+  LinkParameters settings = roomy_settings(rtl);
   settings.buffer_flits = bench.between(1, 4);
   settings.shared_flits = bench.between(2, 8);
   rtl.start(settings);
@@ -241,8 +257,7 @@ void overrun_buffers(Bench& bench, LinkFollower& rtl) {
     for (const std::uint32_t flits : held) drawn += flits - std::min(flits, settings.buffer_flits);
     if (drawn <= settings.shared_flits) continue;
     rtl.overflow.put(1);
-    rtl.buffer(packet.vc, CreditReceiver(settings.buffer_flits),
-               {.leaving = std::exchange(held[packet.vc], 0)});
+    rtl.buffer(packet.vc, {.leaving = std::exchange(held[packet.vc], 0)});
   }
 }
 
@@ -269,18 +284,18 @@ void exercise_link(Bench& bench) {
     LinkEnd far("far", scene, back, out);
     lead_wire(near, far);
     lead_wire(far, near);
-    rtl.start(near.link.settings(0));
-    near.link.attach(0, rtl);
+    rtl.start(LinkParameters::of(near.link.port(0)));
+    rtl.follow(near.link.probe(0));
     for (Cycle cycle = 0; bench.in_episode(); ++cycle) {
       near.step(cycle);
       far.step(cycle);
       if (!bench.random.chance(0.002)) continue;
-      near.link.take_down((cycle + 1) * kNanosecond, 0, far.link, 0);
-      far.link.take_down((cycle + 1) * kNanosecond, 0, near.link, 0);
+      near.take_down(cycle + 1, far);
+      far.take_down(cycle + 1, near);
       out.lose_all();
       back.lose_all();
-      near.link.bring_up(0, far.link, 0);
-      far.link.bring_up(0, near.link, 0);
+      near.link.bring_up(0, far.link.status(0));
+      far.link.bring_up(0, near.link.status(0));
     }
   }
 }
@@ -288,8 +303,11 @@ void exercise_link(Bench& bench) {
 void place_link(Placement& at) {
   LinkLayer& link = at.fabric.link_of(at.chip);
   for (const Port port : at.ports()) {
-    const LinkProbe::Settings settings = link.settings(port);
+    const LinkParameters settings = LinkParameters::of(link.port(port));
     if (settings.pauses) throw InputError("the link controller uses credits, and link.flow_control is pause");
+    if (const std::string& arbiter = link.port(port).profile->arbiter; arbiter != LinkConfig().arbiter)
+      throw InputError(
+          fmt::format("the link controller uses weighted round robin, and link.arbiter is {}", arbiter));
     // Fixed frames are taken to hold 64 packets on average, and at most 512.
     const unsigned beats = settings.frame_capacity == Framer::kOnePacket
                                ? 2 * settings.replay_frames
@@ -298,7 +316,7 @@ void place_link(Placement& at) {
         fmt::format(".{}", port), Placement::Need::at_least({settings.vcs, settings.replay_frames, beats}));
     if (rtl == nullptr) continue;
     rtl->start(settings);
-    link.attach(port, *rtl);
+    rtl->follow(link.probe(port));
   }
 }
 

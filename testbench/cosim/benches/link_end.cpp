@@ -1,6 +1,7 @@
 #include "testbench/cosim/benches/link_end.h"
 
 #include <fmt/format.h>
+#include "models/routing/policies.h"
 
 namespace flitwise {
 
@@ -89,14 +90,17 @@ bool LinkTraffic::is_over() const {
       channels_, [](const Channel& channel) { return channel.under_way.empty() && channel.held.empty(); });
 }
 
-LinkEnd::LinkEnd(const char* module_name, LinkScene& scene, LinkTraffic& outbound_traffic,
+LinkEnd::LinkEnd(const char* name, LinkScene& scene, LinkTraffic& outbound_traffic,
                  LinkTraffic& inbound_traffic)
-    : link(module_name, {&*scene.profile}, agenda, UINT32_MAX,
-           {.spans = &scene.spans, .packets = &scene.packets, .vcs = scene.vcs}),
+    : link({name, {&*scene.profile}, UINT32_MAX}, calendar, *this,
+           {.policies = &built_in_policies(),
+            .spans = &scene.spans,
+            .packets = &scene.packets,
+            .vcs = scene.vcs}),
       scene_(&scene),
       outbound_(&outbound_traffic),
       inbound_(&inbound_traffic) {
-  link.connect(*this, *this);
+  link.receiver.connect(*this);
 }
 
 Packet* LinkEnd::make_packet(Vc vc, Descriptor descriptor, Time now) const {
@@ -110,11 +114,16 @@ Packet* LinkEnd::make_packet(Vc vc, Descriptor descriptor, Time now) const {
 }
 
 void LinkEnd::step(Cycle cycle) {
-  link.receive(cycle);
-  if (const auto held = inbound_->release()) link.service->release(cycle, 0, held->vc, held->packet.flits);
+  phy.deliver(cycle, link.receiver);
+  if (const auto held = inbound_->release()) link.release(cycle, 0, held->vc, held->packet.flits);
   if (const auto offer = outbound_->offer())
-    link.service->submit(cycle, 0, make_packet(offer->vc, offer->packet, agenda.clock().edge(cycle)));
+    link.submit(cycle, 0, make_packet(offer->vc, offer->packet, calendar.clock().edge(cycle)));
   link.transmit(cycle);
+}
+
+void LinkEnd::take_down(Cycle cycle, const LinkEnd& peer) {
+  link.take_down(calendar.clock().edge(cycle), 0, peer.link.status(0));
+  wire().clear();
 }
 
 Time LinkEnd::arrival(Cycle end_slot) const {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "models/link/link_layer.h"
+#include "models/phy/phy_receiver.h"
 #include "testbench/cosim/bench.h"
 #include "testbench/cosim/benches/link_wire.h"
 
@@ -67,23 +68,25 @@ class LinkTraffic {
 // The simulator's own link layer, with one port, between random traffic and a PHY that loses frames.
 class LinkEnd final : private PhyService, private LinkClient {
  public:
-  LinkEnd(const char* module_name, LinkScene& scene, LinkTraffic& outbound_traffic,
-          LinkTraffic& inbound_traffic);
+  LinkEnd(const char* name, LinkScene& scene, LinkTraffic& outbound_traffic, LinkTraffic& inbound_traffic);
 
   void step(Cycle cycle);
+  void take_down(Cycle cycle, const LinkEnd& peer);
+  // Towards this end.
+  Wire& wire() { return phy.wire(0); }
   Packet* make_packet(Vc vc, Descriptor descriptor, Time now) const;
 
   // Where the wire leads. Each gets the time of arrival.
   std::function<void(Time, const Frame&)> deliver_frame;
   std::function<void(Time, Control, bool lost)> deliver_control;
-  Agenda agenda{Clock(), 1};
-  Wire wire;  // towards this end
+  EventCalendar calendar{Clock(), 1};
+  PhyReceiver phy{calendar, 1};
   LinkLayer link;
 
  private:
   void send_frame(Port port, Cycle slot, const Frame& frame) override;
   bool send_control(Port port, Cycle slot, Control control) override;
-  Wire& inbound(Port /*port*/) override { return wire; }
+  Wire& inbound(Port /*port*/) override { return wire(); }
   void receive(Cycle cycle, Packet* packet) override;
   Time arrival(Cycle end_slot) const;
 

@@ -18,7 +18,7 @@ class PeerEpisode {
         offers_(scene_.vcs),
         flits_sent_(scene_.vcs),
         flits_freed_(scene_.vcs) {
-    rtl.configure(model_.link.settings(0));
+    rtl.configure(LinkParameters::of(model_.link.port(0)));
     model_.deliver_frame = [this](Time arrival, const Frame& frame) { queue_frame(arrival, frame); };
     model_.deliver_control = [this](Time arrival, Control control, bool lost) {
       controls_.emplace_back(arrival, Burst(control));
@@ -124,10 +124,10 @@ class PeerEpisode {
     const auto serial = static_cast<std::uint32_t>(rtl_frames_.size() - std::max(age, 1U));
     if (rtl_frames_[serial].first != beats)
       rtl_->fail(fmt::format("the replay of frame {} differs from it", sequence));
-    model_.wire.post(now() + scene_.profile->timing.latency(),
-                     Frame{.body = {rtl_frames_[serial].second, 1, serial},
-                           .sequence = sequence,
-                           .corrupted = scene_.loses()});
+    model_.wire().post(now() + scene_.profile->timing.latency(),
+                       Frame{.body = {rtl_frames_[serial].second, 1, serial},
+                             .sequence = sequence,
+                             .corrupted = scene_.loses()});
   }
 
   Packet* unpack(const std::vector<Beat>& beats) {
@@ -155,7 +155,7 @@ class PeerEpisode {
     std::uint64_t& freed = flits_freed_[control.vc];
     freed += (control.freed - freed) & CreditSender::kCountMask;
     if (freed > flits_sent_[control.vc]) rtl_->fail("a control frees flits that were not sent");
-    if (!scene_.loses()) model_.wire.post(now() + scene_.profile->timing.latency(), control);
+    if (!scene_.loses()) model_.wire().post(now() + scene_.profile->timing.latency(), control);
   }
 
   Bench* bench_;

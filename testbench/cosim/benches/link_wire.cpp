@@ -18,6 +18,19 @@ std::uint32_t timeout_for_rtl(Cycle timeout) {
   return static_cast<std::uint32_t>(timeout);
 }
 
+LinkParameters LinkParameters::of(const LinkPort& port) {
+  const LinkProfile& profile = *port.profile;
+  return {.vcs = port.vcs,
+          .frame_capacity = profile.frame_capacity,
+          .sequence_bits = profile.sequence_bits,
+          .replay_frames = profile.replay_frames,
+          .replay_timeout = port.sender.timeout(),
+          .buffer_flits = profile.buffer_flits,
+          .shared_flits = profile.shared_flits,
+          .weights = profile.vc_weights,
+          .pauses = profile.pauses};
+}
+
 Burst::Burst(const std::vector<Beat>& beats) : beat_bytes_(kBeatBytes), bytes_(beats.size() * kBeatBytes) {
   for (std::size_t i = 0; i < beats.size(); ++i) std::memcpy(&bytes_[i * kBeatBytes], &beats[i], kBeatBytes);
   append_crc(bytes_);
@@ -60,7 +73,7 @@ std::vector<Beat> beats_of(const Frame& frame) {
   return beats;
 }
 
-void LinkPorts::configure(const LinkProbe::Settings& settings) {
+void LinkPorts::configure(const LinkParameters& settings) {
   frame_capacity_.put(settings.frame_capacity);
   sequence_mask_.put(bit(settings.sequence_bits) - 1);
   replay_frames_.put(settings.replay_frames);

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "models/ports/link_probe.h"
+#include "models/link/link_events.h"
 #include "testbench/cosim/lockstep.h"
 
 namespace flitwise {
@@ -13,6 +13,21 @@ inline constexpr unsigned kSequenceBits = 24;
 
 // The timer of the RTL has 32 bits. Throws InputError for a longer timeout.
 std::uint32_t timeout_for_rtl(Cycle timeout);
+
+// The settings of one port, as the RTL takes them.
+struct LinkParameters {
+  static LinkParameters of(const LinkPort& port);
+
+  unsigned vcs;
+  std::uint32_t frame_capacity;
+  unsigned sequence_bits;
+  std::uint32_t replay_frames;
+  Cycle replay_timeout;
+  std::uint32_t buffer_flits;
+  std::uint32_t shared_flits;
+  std::array<std::uint8_t, kMaxVcs> weights;
+  bool pauses;
+};
 
 struct Descriptor {
   std::uint16_t flits = 0;
@@ -60,7 +75,7 @@ class LinkPorts : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
-  void configure(const LinkProbe::Settings& settings);
+  void configure(const LinkParameters& settings);
   unsigned frame_beats() const { return std::min(512U, size(2) / 8); }
   void put_offer(Vc vc, Descriptor descriptor);
   void put_beat(const Burst& frame, std::size_t beat);

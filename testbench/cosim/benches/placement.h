@@ -46,7 +46,7 @@ class Placement {
   bool is_gpu() const { return fabric.topology().is_gpu(chip); }
   Gpu& gpu() const { return fabric.gpu(chip); }
   Switch& its_switch() const { return fabric.switch_at(chip - fabric.topology().gpus()); }
-  PhyLayer& phy() const { return is_gpu() ? gpu().phy : its_switch().phy; }
+  Probe& phy_probe(Port port) const { return fabric.chip(chip).phy.transmitter.probe(port); }
   const PhyConfig& phy_config(Port port) const {
     return fabric.config().tiers.at(fabric.topology().ports(chip)[port].tier).phy;
   }

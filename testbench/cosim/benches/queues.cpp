@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include "models/switch/crossbar_taps.h"
+#include "models/switch/switch_events.h"
 #include "testbench/cosim/benches/blocks.h"
 #include "testbench/cosim/benches/crossbar_needs.h"
 
@@ -10,14 +10,14 @@ namespace {
 using PacketQueues = LinkedQueues<Packet>;
 
 // The twin links the packets themselves. The RTL gets a random word for each, and must give the same back.
-class QueuesFollower final : public Lockstep, public QueuesPort {
+class QueuesFollower final : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
   void forget_packets() { words_.clear(); }
 
   // An operation takes a cycle of the RTL, which so runs ahead of a chip that makes several at once.
-  void compare(Cycle earliest, const PacketQueues& twin, const PacketQueues::Inputs& in) override {
+  void compare(Cycle earliest, const PacketQueues& twin, const PacketQueues::Inputs& in) {
     idle();
     for (unsigned queue = 0; queue < twin.queues(); ++queue) {
       if (!twin.empty(queue)) occupied_.set_bit(queue);
@@ -39,6 +39,18 @@ class QueuesFollower final : public Lockstep, public QueuesPort {
     if (in.push != nullptr) words_[in.push] = word;
   }
 
+  void follow(Probe& core, Port port) {
+    core.on<CoreEvent::Allocating>([this](const CoreEvent::Allocating& event) { core_cycle_ = event.cycle; });
+    core.on<CoreEvent::Arrival>([this, port](const CoreEvent::Arrival& event) {
+      if (event.input == port)
+        compare(core_cycle_, *event.queues,
+                {.push = event.packet, .push_queue = event.queue, .pop_queue = event.queue});
+    });
+    core.on<CoreEvent::Granted>([this, port](const CoreEvent::Granted& event) {
+      if (event.input == port) compare(event.cycle, event.queues, {.pop = true, .pop_queue = event.queue});
+    });
+  }
+
  private:
   static constexpr unsigned kDataBits = 16;
 
@@ -48,6 +60,7 @@ class QueuesFollower final : public Lockstep, public QueuesPort {
     front_data_.put(out.front != nullptr ? words_[out.front] : 0);
   }
 
+  Cycle core_cycle_ = 0;  // of its latest step
   std::unordered_map<const Packet*, Word> words_;
   RtlSignal& push_ = input("push_i");
   RtlSignal& push_queue_ = input("push_queue_i", index_bits(size()));
@@ -128,7 +141,7 @@ void place_queues(Placement& at) {
   for (const Port port : at.ports()) {
     const auto need = Placement::Need::at_least({queues, most_packets_at(at, port)});
     if (auto* const rtl = at.make<QueuesFollower>(fmt::format(".{}", port), need))
-      at.its_switch().taps().attach(port, rtl);
+      rtl->follow(at.its_switch().core().probe, port);
   }
 }
 

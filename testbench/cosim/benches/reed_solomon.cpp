@@ -73,9 +73,9 @@ std::vector<Symbol> draw_codeword(Bench& bench, const RsCode& code) {
 template <class Twin>
 void take_rs_short_cut(RsFollower<Twin>& rtl, Twin& twin, std::vector<Symbol>& symbols) {
   if constexpr (RsFollower<Twin>::kIsEncoder) {
-    shown_to(&rtl, [&](auto show) { twin.encode(symbols, show); });
+    twin.encode(symbols, rtl.steps());
   } else {
-    shown_to(&rtl, [&](auto show) { twin.of(symbols, show); });
+    twin.of(symbols, rtl.steps());
   }
 }
 
@@ -124,8 +124,10 @@ void place_reed_solomon(Placement& at) {
   };
   const auto need = Placement::Need::exactly({2U * rs544().corrects, RsWord::kSymbols});
   for (const Port port : at.ports_with(has_code)) {
-    if (auto* const rtl = at.make<RsFollower<Twin>>(fmt::format(".{}", port), need))
-      at.phy().bit_true(port).attach(rtl);
+    auto* const rtl = at.make<RsFollower<Twin>>(fmt::format(".{}", port), need);
+    if (rtl == nullptr) continue;
+    rtl->follow(at.phy_probe(port));
+    at.phy_probe(port).on<BitTruePort::Reconfigured>([rtl](const auto&) { rtl->reset(); });
   }
 }
 

@@ -5,7 +5,7 @@ namespace flitwise {
 namespace {
 
 // A frame's body is its serial number.
-class ReplaySenderFollower final : public Lockstep, public LinkProbe {
+class ReplaySenderFollower final : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
@@ -16,23 +16,28 @@ class ReplaySenderFollower final : public Lockstep, public LinkProbe {
     ticked_ = 0;
   }
 
-  void sender(const Sender& twin, const Sender::Inputs& in, Cycle lag) override {
+  void follow(Probe& port) {
+    port.on<LinkEvent::Sender>([this](const auto& event) { sender(event.twin, event.in, event.lag); });
+    port.on<LinkEvent::TimerRan>(
+        [this](const auto& event) { timer_ran_until(event.now, event.twin, event.lag); });
+    port.on<LinkEvent::WentDown>([this](const auto&) { reset(); });
+  }
+
+  void sender(const FrameSender& twin, const FrameSender::Inputs& in, Cycle lag) {
     load(twin, in, lag);
     step(in.push || in.resend ? 1 : 0);
   }
 
   // In every tick that the twin skips, the RTL must show what next_event() foretells.
-  void timer_ran_until(Cycle now, const Sender& twin, Cycle lag) override {
+  void timer_ran_until(Cycle now, const FrameSender& twin, Cycle lag) {
     const Cycle ticks = now - std::exchange(ticked_, now);
     if (ticks == 0) return;
     load(twin, {.timer_tick = true}, lag - 1);
     repeat(ticks);
   }
 
-  void went_down() override { reset(); }
-
  private:
-  void load(const Sender& twin, const Sender::Inputs& in, Cycle lag) {
+  void load(const FrameSender& twin, const FrameSender::Inputs& in, Cycle lag) {
     push_.put(in.push);
     body_.put(in.body.serial);
     resend_.put(in.resend);
@@ -41,7 +46,7 @@ class ReplaySenderFollower final : public Lockstep, public LinkProbe {
     nacks_.put(in.nacks);
     timer_tick_.put(in.timer_tick);
     go_back_.put(in.go_back);
-    const Sender::Outputs out = twin.eval();
+    const FrameSender::Outputs out = twin.eval();
     can_push_.put(out.can_push);
     replaying_.put(out.replaying);
     sequence_.put(out.sequence);
@@ -72,13 +77,18 @@ class ReplaySenderFollower final : public Lockstep, public LinkProbe {
   RtlSignal& timed_out_ = output("timed_out_o");
 };
 
-class ReplayReceiverFollower final : public Lockstep, public LinkProbe {
+class ReplayReceiverFollower final : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
   void configure(unsigned sequence_bits) { sequence_mask_.put(bit(sequence_bits) - 1); }
 
-  void receiver(const ReplayReceiver& twin, const ReplayReceiver::Inputs& in) override {
+  void follow(Probe& port) {
+    port.on<LinkEvent::Receiver>([this](const auto& event) { receiver(event.twin, event.in); });
+    port.on<LinkEvent::CameUp>([this](const auto&) { reset(); });
+  }
+
+  void receiver(const ReplayReceiver& twin, const ReplayReceiver::Inputs& in) {
     valid_.put(in.valid);
     corrupted_.put(in.corrupted);
     sequence_.put(in.sequence);
@@ -89,8 +99,6 @@ class ReplayReceiverFollower final : public Lockstep, public LinkProbe {
     nacks_.put(out.nacks);
     step(out.accept ? 1 : 0);
   }
-
-  void came_up() override { reset(); }
 
  private:
   RtlSignal& sequence_mask_ = setting("sequence_mask_i", kSequenceBits);
@@ -108,8 +116,7 @@ unsigned draw_sequence_bits(Bench& bench) {
 }
 
 // Any legal combination of inputs, also those that no link brings about.
-void drive_replay_sender(Bench& bench, ReplaySenderFollower& rtl, LinkProbe::Sender& twin,
-                         std::uint32_t mask) {
+void drive_replay_sender(Bench& bench, ReplaySenderFollower& rtl, FrameSender& twin, std::uint32_t mask) {
   const double sends = bench.rate();
   const double acks = bench.rate() * bench.rate();
   const double ticks = bench.rate();
@@ -120,15 +127,15 @@ void drive_replay_sender(Bench& bench, ReplaySenderFollower& rtl, LinkProbe::Sen
       rtl.timer_ran_until(skipped += gap, twin, gap);
       twin.skip(gap);
     }
-    const LinkProbe::Sender::Outputs out = twin.eval();
-    LinkProbe::Sender::Inputs in{.push = out.can_push && bench.random.chance(sends),
-                                 .body = {.serial = static_cast<std::uint32_t>(bench.number(32))},
-                                 .resend = out.replaying && bench.random.chance(sends),
-                                 .ack = bench.random.chance(acks),
-                                 .expected = static_cast<std::uint32_t>(bench.number(kSequenceBits)),
-                                 .nacks = static_cast<std::uint8_t>(bench.number(8)),
-                                 .timer_tick = bench.random.chance(ticks),
-                                 .go_back = out.timed_out && bench.random.chance(0.5)};
+    const FrameSender::Outputs out = twin.eval();
+    FrameSender::Inputs in{.push = out.can_push && bench.random.chance(sends),
+                           .body = {.serial = static_cast<std::uint32_t>(bench.number(32))},
+                           .resend = out.replaying && bench.random.chance(sends),
+                           .ack = bench.random.chance(acks),
+                           .expected = static_cast<std::uint32_t>(bench.number(kSequenceBits)),
+                           .nacks = static_cast<std::uint8_t>(bench.number(8)),
+                           .timer_tick = bench.random.chance(ticks),
+                           .go_back = out.timed_out && bench.random.chance(0.5)};
     if (in.ack) {
       in.expected = expected = (expected + bench.between(0, bench.random.chance(0.5) ? out.kept : 0)) & mask;
       in.nacks = nacks = bench.random.chance(0.1) ? in.nacks : nacks;
@@ -145,7 +152,7 @@ void exercise_replay_sender(Bench& bench) {
     const std::uint32_t most = std::min<std::uint32_t>(bench.size(), bit(bits - 1) - 1);
     const std::uint32_t depth = bench.random.chance(0.5) ? most : bench.between(1, most);
     const auto timeout = static_cast<Cycle>(bench.between(1, bench.random.chance(0.9) ? 40 : UINT32_MAX));
-    LinkProbe::Sender twin(bits, depth, timeout);
+    FrameSender twin(bits, depth, timeout);
     rtl.configure(bits, depth, timeout);
     drive_replay_sender(bench, rtl, twin, bit(bits) - 1);
   }
@@ -175,12 +182,12 @@ void exercise_replay_receiver(Bench& bench) {
 void place_replay_sender(Placement& at) {
   LinkLayer& link = at.fabric.link_of(at.chip);
   for (const Port port : at.ports()) {
-    const LinkProbe::Settings settings = link.settings(port);
+    const LinkParameters settings = LinkParameters::of(link.port(port));
     auto* const rtl = at.make<ReplaySenderFollower>(fmt::format(".{}", port),
                                                     Placement::Need::at_least({settings.replay_frames}));
     if (rtl == nullptr) continue;
     rtl->configure(settings.sequence_bits, settings.replay_frames, settings.replay_timeout);
-    link.attach(port, *rtl);
+    rtl->follow(link.probe(port));
   }
 }
 
@@ -190,8 +197,8 @@ void place_replay_receiver(Placement& at) {
     auto* const rtl =
         at.make<ReplayReceiverFollower>(fmt::format(".{}", port), Placement::Need::exactly({kSequenceBits}));
     if (rtl == nullptr) continue;
-    rtl->configure(link.settings(port).sequence_bits);
-    link.attach(port, *rtl);
+    rtl->configure(LinkParameters::of(link.port(port)).sequence_bits);
+    rtl->follow(link.probe(port));
   }
 }
 

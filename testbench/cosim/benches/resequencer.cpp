@@ -87,11 +87,16 @@ void follow_flows(Placement& at, const std::string& place, CellEdge& edge) {
       {profile.reassembly_packets, index_bits(profile.reassembly_packets),
        static_cast<unsigned>(std::bit_width(ceil_div(kLongestPacket, profile.payload_bytes)))});
   at.reserve(place, need);
-  edge.egress.attach([&at, place, need](GpuId src, Vc vc) {
+  const auto flows = std::make_shared<std::map<std::pair<GpuId, Vc>, ResequencerFollower*>>();
+  edge.egress.probe.on<CellEgress::FlowBegan>([&at, place, need, flows](const CellEgress::FlowBegan& flow) {
     // Chips may run on several threads, and all share the list of instances.
     static std::mutex making;
     const std::scoped_lock lock(making);
-    return at.make<ResequencerFollower>(fmt::format("{}.from{}.vc{}", place, src, vc), need);
+    (*flows)[{flow.src, flow.vc}] =
+        at.make<ResequencerFollower>(fmt::format("{}.from{}.vc{}", place, flow.src, flow.vc), need);
+  });
+  edge.egress.probe.on<CellEgress::Resequenced>([flows](const CellEgress::Resequenced& flow) {
+    if (auto* const rtl = flows->at({flow.src, flow.vc})) rtl->compare(flow.step.in, flow.step.out);
   });
 }
 

@@ -63,12 +63,12 @@ void exercise_sprayer(Bench& bench) {
 
 void place_sprayer(Placement& at) {
   const SystemConfig& config = at.fabric.config();
-  if (at.is_gpu() ? !config.has_cells_in_gpus() : config.spread != Spread::kCellSpray) return;
+  if (at.is_gpu() ? !config.has_cells_in_gpus() : !config.has_cells()) return;
   at.whole_chip();
   const auto ports = static_cast<unsigned>(at.fabric.topology().ports(at.chip).size());
   if (auto* const rtl =
-          at.make<SprayerFollower>("", Placement::Need::at_least({PortChooser::kSprayedFlows, ports})))
-    (at.is_gpu() ? at.gpu().transaction.chooser() : at.its_switch().chooser()).attach(rtl);
+          at.make<SprayerFollower>("", Placement::Need::at_least({Router::kSprayedFlows, ports})))
+    rtl->follow(at.fabric.chip(at.chip).router.probe);
 }
 
 }  // namespace

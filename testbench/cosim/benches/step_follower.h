@@ -2,19 +2,26 @@
 
 #include <fmt/format.h>
 
-#include "models/ports/step_port.h"
+#include "models/interfaces/probe.h"
 #include "testbench/cosim/bench.h"
 
 namespace flitwise {
 
-// What the followers of a StepPort share.
+// What the followers of a TwinStep share.
 template <class Twin>
-class StepFollower : public Lockstep, public StepPort<Twin> {
+class StepFollower : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
-  using StepPort<Twin>::compare;
-  void restart() final { reset(); }
+  virtual void compare(const typename Twin::Inputs& in, const typename Twin::Outputs& out) = 0;
+
+  void follow(Probe& probe) {
+    probe.on<TwinStep<Twin>>([this](const TwinStep<Twin>& event) { compare(event.in, event.out); });
+  }
+  // For the methods that clock a twin through several cycles.
+  auto steps() {
+    return [this](const auto& in, const auto& out) { compare(in, out); };
+  }
 
   // Now and then a gap, over which the twin's outputs are these.
   void maybe_rest(Bench& bench, const typename Twin::Outputs& out) {

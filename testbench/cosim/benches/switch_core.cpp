@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "models/protocol/packet_pool.h"
+#include "models/switch/core_sizes.h"
 #include "models/switch/crossbar_core.h"
 #include "testbench/cosim/benches/blocks.h"
 #include "testbench/cosim/benches/crossbar_needs.h"
@@ -10,7 +11,7 @@ namespace {
 
 // Each packet gets a random tag. The RTL has the core's cycles, and before each as many with hold_i as the
 // busiest input has arrivals beyond the first.
-class SwitchCoreFollower final : public Lockstep, public LockstepPort<CrossbarStep> {
+class SwitchCoreFollower final : public Lockstep {
  public:
   static constexpr unsigned kFieldBits = 16;
 
@@ -21,50 +22,61 @@ class SwitchCoreFollower final : public Lockstep, public LockstepPort<CrossbarSt
     iterations_.put(rtl_iterations(config));
     stores_.put(config.forwarding == Forwarding::kStoreAndForward);
     tags_.clear();
+    room_asleep_ = {0, 1};
     core_cycle_ = 0;
   }
 
-  void compare(Cycle now, const CrossbarStep::Inputs& in, const CrossbarStep::Outputs& out) override {
+  void follow(Probe& core) {
+    core.on<CoreEvent::Arrival>([this](const auto& event) { arrivals_.push_back(event); });
+    core.on<CoreEvent::Departure>([this](const auto& event) { departures_.push_back(event); });
+    core.on<CoreEvent::Release>([this](const auto& event) { releases_.push_back(event); });
+    // A submission changes the room only of its own output, which is not granted again in this cycle.
+    core.on<CoreEvent::Allocating>([this](const auto& event) { room_awake_ = event.room; });
+    core.on<CoreEvent::Sleeping>([this](const auto& event) { room_asleep_ = event.room; });
+    core.on<CoreEvent::Stepped>([this](const auto& event) { compare(event.cycle); });
+  }
+
+ private:
+  void compare(Cycle now) {
     if (now < core_cycle_) fail(fmt::format("the model went back to its cycle {}", now));
-    load_idle(in.room_asleep);
+    load_idle(room_asleep_);
     repeat(now - core_cycle_);
     core_cycle_ = now + 1;
-
-    load_idle(in.room);
-    later_ = in.arrivals;
-    for (load_first_arrivals(); !later_.empty(); load_first_arrivals()) {
+    load_idle(room_awake_);
+    for (load_first_arrivals(); !arrivals_.empty(); load_first_arrivals()) {
       hold_.put(1);
       step();
     }
     hold_.put(0);
-    expect(out);
-    step(out.departures.size());
+    expect_outputs();
+    step(departures_.size());
+    departures_.clear();
+    releases_.clear();
   }
 
- private:
-  void load_idle(const std::vector<Mask>& room) {
+  void load_idle(const BitMatrix& room) {
     idle();
-    for (unsigned vc = 0; vc < room.size(); ++vc) room_.put(room[vc], vc);
+    for (unsigned vc = 0; vc < room.height(); ++vc) room_.put(room[vc], vc);
   }
 
-  // Takes one arrival for each input out of later_. The other inputs get noise.
+  // Takes one arrival for each input out of arrivals_. The other inputs get noise.
   void load_first_arrivals() {
     push_.clear();
     for (RtlSignal* field : {&input_channel_, &output_, &output_channel_, &tag_, &flits_, &cycles_}) {
       for (unsigned port = 0; port < size(); ++port) field->put(noise()(), port);
     }
     std::size_t kept = 0;
-    for (const CrossbarStep::Arrival& arrival : later_) {
+    for (const CoreEvent::Arrival& arrival : arrivals_) {
       if (push_.bit_at(arrival.input)) {
-        later_[kept++] = arrival;
+        arrivals_[kept++] = arrival;
       } else {
         load(arrival);
       }
     }
-    later_.resize(kept);
+    arrivals_.resize(kept);
   }
 
-  void load(const CrossbarStep::Arrival& arrival) {
+  void load(const CoreEvent::Arrival& arrival) {
     if (arrival.cycles >> kFieldBits != 0)
       fail(fmt::format("a crossing of {} cycles is too long for push_cycles_i", arrival.cycles));
     push_.set_bit(arrival.input);
@@ -76,8 +88,8 @@ class SwitchCoreFollower final : public Lockstep, public LockstepPort<CrossbarSt
     tags_[arrival.packet] = tag_.get(arrival.input);
   }
 
-  void expect(const CrossbarStep::Outputs& out) {
-    for (const auto& [packet, port, vc, flits] : out.departures) {
+  void expect_outputs() {
+    for (const auto& [packet, port, vc, flits] : departures_) {
       const auto tag = tags_.extract(packet);
       if (tag.empty()) fail("the model sent a packet that it did not hold");
       if (send_.bit_at(port)) fail("the model sent two packets to one output");
@@ -86,7 +98,7 @@ class SwitchCoreFollower final : public Lockstep, public LockstepPort<CrossbarSt
       send_tag_.put(tag.mapped(), port);
       send_flits_.put(flits, port);
     }
-    for (const auto& [port, vc, flits] : out.releases) {
+    for (const auto& [port, vc, flits] : releases_) {
       if (release_.bit_at(port)) fail("the model released two packets of one input");
       release_.set_bit(port);
       release_channel_.put(vc, port);
@@ -96,7 +108,13 @@ class SwitchCoreFollower final : public Lockstep, public LockstepPort<CrossbarSt
 
   Cycle core_cycle_ = 0;  // the next
   std::unordered_map<const Packet*, Word> tags_;
-  std::vector<CrossbarStep::Arrival> later_;
+  // What has passed the core's ports in this cycle.
+  std::vector<CoreEvent::Arrival> arrivals_;
+  std::vector<CoreEvent::Departure> departures_;
+  std::vector<CoreEvent::Release> releases_;
+  BitMatrix room_awake_{0, 1};
+  BitMatrix room_asleep_{0, 1};
+
   const unsigned channel_bits_ = index_bits(size(1));
   RtlSignal& iterations_ = setting("iterations_i", std::bit_width(kMostRtlIterations));
   RtlSignal& stores_ = setting("store_and_forward_i", 1);
@@ -130,7 +148,7 @@ class SwitchCoreEpisode final : public LinkService {
         has_giants_(chance(0.1)),
         room_(vcs_, radix_),
         credits_(radix_, bench.size(2)),
-        packets_(config_.marks_per_hop()),
+        packets_(marks_per_hop(config_)),
         core_({.config = config_,
                .radix = radix_,
                .vcs = vcs_,
@@ -139,9 +157,10 @@ class SwitchCoreEpisode final : public LinkService {
                .pipeline = 0,
                .gbyte_per_s = 1,  // a byte takes a cycle
                .spans = &spans_,
-               .link = this}) {
+               .link = this,
+               .policies = &built_in_policies()}) {
     rtl.start(config_);
-    core_.taps().attach(&rtl);
+    rtl.follow(core_.probe);
   }
 
   // Like a switch, it steps the core only when something arrives, room changes or the core asks for it.
@@ -166,7 +185,6 @@ class SwitchCoreEpisode final : public LinkService {
   }
   void release(Cycle /*cycle*/, Port port, Vc /*vc*/, unsigned /*flits*/) override { ++credits_[port]; }
   const BitMatrix& room() const override { return room_; }
-  void note_wait(Port /*port*/, Vc /*vc*/, WaitCause /*cause*/, Time /*time*/) override {}
 
  private:
   struct Phase {
@@ -222,7 +240,7 @@ class SwitchCoreEpisode final : public LinkService {
     --credits_[input];
     Packet* const packet = packets_.take();
     packet->stamp = Clock().edge(cycle);
-    packet->port = input;
+    packet->input = input;
     packet->vc = static_cast<Vc>(below(vcs_));
     packet->flits = static_cast<std::uint16_t>(bench_->number(SwitchCoreFollower::kFieldBits));
     packet->wire_bytes = static_cast<std::uint16_t>(draw_cycles());
@@ -259,7 +277,7 @@ void place_switch_core(Placement& at) {
   const auto need = Placement::Need::at_least({radix, at.fabric.link_vcs(), entries});
   if (auto* const rtl = at.make<SwitchCoreFollower>("", need)) {
     rtl->start(config);
-    at.its_switch().taps().attach(rtl);
+    rtl->follow(at.its_switch().core().probe);
   }
 }
 

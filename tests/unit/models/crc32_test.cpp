@@ -34,11 +34,11 @@ TEST(Crc32, IgnoresIdleCyclesAndInvalidBytes) {
 TEST(FrameCheck, RefusesEverySingleWrongBit) {
   Bytes sent(60, 0x5a);
   append_crc(sent);
-  EXPECT_TRUE(FrameCheck().passes(sent, sent));
+  EXPECT_TRUE(FrameCheck(Probe()).passes(sent, sent));
   for (std::size_t bit = 0; bit < 8 * sent.size(); ++bit) {
     Bytes received = sent;
     received[bit / 8] ^= 1U << (bit % 8);
-    EXPECT_FALSE(FrameCheck().passes(received, sent)) << bit;
+    EXPECT_FALSE(FrameCheck(Probe()).passes(received, sent)) << bit;
   }
 }
 
@@ -48,7 +48,7 @@ TEST(FrameCheck, AnErrorThatPassesTheCrcStopsTheRun) {
   Bytes received = sent;
   constexpr std::uint64_t kGenerator = 0x1db710641;  // the first bit on the wire is the lowest
   for (int i = 0; i < 5; ++i) received[20 + i] ^= static_cast<std::uint8_t>(kGenerator >> (8 * i));
-  EXPECT_THROW(FrameCheck().passes(received, sent), CheckFailure);
+  EXPECT_THROW(FrameCheck(Probe()).passes(received, sent), CheckFailure);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ TEST(FrameBytes, FollowTheLayout) {
   store.bytes = 10;
   store.tag = 0x0a0b;
   store.address = 0x1122334455;
-  store.value = 0x0807060504030201;
+  store.flags.has_data = true;
+  store.operands.value = 0x0807060504030201;
   // clang-format off
   const Bytes expected{1, 2, 3,  1, 0,
                        1, 4, 0,  2, 1,  7, 0,  10, 0,  0x0b, 0x0a, 0, 0,  0x55, 0x44, 0x33, 0x22, 0x11, 0, 0, 0,

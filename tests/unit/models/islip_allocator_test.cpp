@@ -23,7 +23,7 @@ std::vector<std::size_t> sizes_under_full_load(unsigned radix, const Mask& commi
   BitMatrix request(radix, radix);
   for (unsigned output = 0; output < radix; ++output)
     std::copy(all.begin(), all.end(), request[output].begin());
-  const IslipAllocator::Inputs in{&request, all, all, commit};
+  const IslipAllocator::Inputs in{request.rows(), all, all, commit};
   std::vector<std::size_t> sizes;
   for (int cycle = 0; cycle < 6; ++cycle) {
     allocator.eval(in, out);
@@ -48,7 +48,7 @@ TEST(IslipAllocator, MatchingIsLegalAndWithEnoughIterationsMaximal) {
       Mask inputs = random_mask(random, radix, 0.8);
       Mask outputs = random_mask(random, radix, 0.8);
       const Mask commit = random_mask(random, radix, 0.8);
-      const IslipAllocator::Inputs in{&request, inputs, outputs, commit};
+      const IslipAllocator::Inputs in{request.rows(), inputs, outputs, commit};
       allocator.eval(in, out);
       allocator.tick(in, out);
       for (const auto& match : out.matches()) {

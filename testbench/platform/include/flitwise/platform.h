@@ -24,6 +24,8 @@ struct AtomicExtension : tlm::tlm_extension<AtomicExtension> {
   std::uint64_t compare = 0;  // of kCas
 };
 
+class Policies;
+
 // A whole fabric as a SystemC module, with TLM-2.0 sockets on its GPUs. All of its functions are for
 // elaboration.
 class Platform : public sc_core::sc_module {
@@ -35,6 +37,9 @@ class Platform : public sc_core::sc_module {
   // command line would refuse.
   Platform(const sc_core::sc_module_name& name, const std::string& system,
            const std::vector<std::string>& settings = {}, std::uint64_t seed = 1);
+  // Likewise, where the settings may name these policies of <flitwise/policy.h>.
+  Platform(const sc_core::sc_module_name& name, const std::string& system,
+           const std::vector<std::string>& settings, std::uint64_t seed, const Policies& policies);
   ~Platform() override;
 
   unsigned gpus() const;

@@ -1,0 +1,45 @@
+#include "models/kernel/wire.h"
+
+namespace flitwise {
+
+void Wire::wake_sender(Time arrival, Control control) {
+  const Cycle due = reader_->clock().ceil(arrival);
+  if (control.nacks != nacks_) {
+    nacks_ = control.nacks;
+    nack_under_way_ = true;
+    nacks_due_.push(due);
+  }
+  reader_blocked_ = false;
+  wake(reader_->transmit, due);
+}
+
+void Wire::clear() {
+  frames_.drop(frames_.size());
+  controls_.drop(controls_.size());
+  nacks_due_.drop(nacks_due_.size());
+  nacks_ = 0;
+}
+
+void Wire::wake_for_next_control() {
+  if (controls_.empty()) {
+    reader_blocked_ = true;
+  } else {
+    reader_->transmit.add(reader_->clock().ceil(controls_.front().arrival), port_);
+  }
+}
+
+void Wire::preload_packets(Cycle end) const {
+  for (std::uint32_t age = 0; age < frames_.size() && frames_[age].due < end; ++age) {
+    // The packets of a replay may have been accepted, and be another chip's.
+    const Frame& frame = frames_[age].frame;
+    if (frame.body.packets != nullptr && !frame.replayed) preload_packet(frame.body.packets);
+  }
+}
+
+void Wire::find_nack_after(Cycle cycle) {
+  while (!nacks_due_.empty() && nacks_due_.front() <= cycle) nacks_due_.pop();
+  nack_under_way_ = !nacks_due_.empty();
+  if (nack_under_way_) reader_->transmit.add(nacks_due_.front(), port_);
+}
+
+}  // namespace flitwise
