@@ -12,7 +12,8 @@ build_packages=(g++ cmake ninja-build ccache pkg-config libsystemc-dev verilator
   libgtest-dev libgmock-dev python3-pytest)
 study_packages=(python3-distributed python3-pandas python3-plotly)
 # shellcheck disable=SC2034  # scripts/test installs these
-test_packages=("${study_packages[@]}" yosys iverilog chromium chromium-driver python3-selenium dpkg-dev file valgrind)
+test_packages=("${study_packages[@]}" yosys iverilog chromium chromium-driver python3-selenium dpkg-dev file valgrind
+  openssl)
 oldest_boost=1.81
 
 say() { printf '%s\n' "$@" >&2; }

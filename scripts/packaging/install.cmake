@@ -11,7 +11,7 @@ install(EXPORT flitwise NAMESPACE flitwise:: FILE flitwise-targets.cmake DESTINA
 install(DIRECTORY testbench/platform/include DESTINATION .)
 install(DIRECTORY rtl traces scripts/studies DESTINATION share/flitwise)
 install(DIRECTORY docs DESTINATION share/doc/flitwise)
-install(FILES README.md LICENSE DESTINATION share/doc/flitwise)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/flitwise)
 install(DIRECTORY scripts/flitwise DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
 install(FILES scripts/packaging/command.py DESTINATION ${python_dir})
 install(DIRECTORY testbench/platform/example/ DESTINATION share/flitwise/examples/tlm)
