@@ -89,17 +89,17 @@ void Accumulator::add(std::span<const std::byte> term) {
   for (std::size_t i = 0; i < sums_.size(); ++i) {
     std::uint64_t element = 0;
     std::memcpy(&element, &term[i * size], size);
-    element = widened(type_, element);
-    sums_[i] = terms_ == 0 ? element : add_elements(type_, sums_[i], element);
+    // A single term is not widened, which would lose the bits of a NaN.
+    if (terms_ == 1) sums_[i] = widened(type_, sums_[i]);
+    sums_[i] = terms_ == 0 ? element : add_elements(type_, sums_[i], widened(type_, element));
   }
   ++terms_;
 }
 
 void Accumulator::read(std::span<std::byte> sum) const {
   const unsigned size = bytes_of(type_);
-  const std::uint32_t stuck = terms_ > 1 ? stuck_bits_ : 0;
   for (std::size_t i = 0; i < sums_.size(); ++i) {
-    const std::uint64_t element = narrowed(type_, sums_[i]) | stuck;
+    const std::uint64_t element = terms_ > 1 ? narrowed(type_, sums_[i]) | stuck_bits_ : sums_[i];
     std::memcpy(&sum[i * size], &element, size);
   }
 }

@@ -73,6 +73,12 @@ def test_each_type_has_its_size_and_adds_up(dtype):
     assert broken["rows"][0]["wrong"] > 0
 
 
+@pytest.mark.parametrize("dtype", ["half", "f8e4m3", "f8e5m2"])
+@pytest.mark.parametrize("name", ["all_gather", "broadcast", "alltoall", "sendrecv", "gather", "scatter"])
+def test_a_copy_keeps_every_bit_of_a_short_float(name, dtype):
+    assert column("wrong", f"{name}_perf -b 32K -e 32K -c 1 -d {dtype}") == [0]
+
+
 @pytest.mark.parametrize("flags, in_switch", [
     ("-d float", True), ("-d half -o max", True), ("-d int64", True),
     ("-d float -o min", False), ("-d half -o avg", False), ("-d int32 -o prod", False), ("-d int8", False),

@@ -34,6 +34,14 @@ TEST(Accumulator, RoundsAShortFloatOnceToNearestEven) {
   EXPECT_EQ(accumulated(DataType::kFp16, {0x7bff, 0x7bff}), 0x7c00);          // to infinity
 }
 
+TEST(Accumulator, GivesASingleTermBackBitForBit) {
+  for (std::uint64_t bits = 0; bits <= 0xffff; ++bits) {
+    for (const DataType type : {DataType::kFp16, DataType::kBf16}) ASSERT_EQ(accumulated(type, {bits}), bits);
+    for (const DataType type : {DataType::kFp8E4m3, DataType::kFp8E5m2})
+      ASSERT_EQ(accumulated(type, {bits & 0xff}), bits & 0xff);
+  }
+}
+
 TEST(Accumulator, WrapsAnIntegerAtItsOwnWidth) {
   EXPECT_EQ(accumulated(DataType::kInt8, {0xff, 2}), 1);
   EXPECT_EQ(accumulated(DataType::kInt64, {0xffffffff, 1}), 0x100000000);
