@@ -126,9 +126,8 @@ class FileParser {
   }
 
   void refuse_misspelt_structure(const std::string& path, const toml::node& node) const {
-    const std::string file_key = nearest(path, {kFileKeys.begin(), kFileKeys.end()});
-    if (edit_distance(path, file_key) <= 2)
-      refuse(node, path, fmt::format("unknown key; did you mean {}?", file_key));
+    if (const auto file_keys = slips_of(path, {kFileKeys.begin(), kFileKeys.end()}); !file_keys.empty())
+      refuse(node, path, "unknown key" + hint_at(file_keys));
     if (!node.is_table() || node.as_table()->contains("value")) return;
     std::vector<std::string> sections;
     for (const SettingKey& key : all_keys()) {
@@ -136,9 +135,8 @@ class FileParser {
       if (name == path) return;
       sections.push_back(name.substr(0, name.rfind('.')));
     }
-    refuse(node, path,
-           fmt::format("unknown section; did you mean [{}]?",
-                       nearest(path, {sections.begin(), sections.end()})));
+    const std::string hint = hint_at(slips_of(path, {sections.begin(), sections.end()}), "[", "]");
+    refuse(node, path, "unknown section" + (hint.empty() ? "; flitwise settings lists them all" : hint));
   }
 
   Assignment read_with_origin(const std::string& path, const toml::table& table) const {

@@ -180,10 +180,10 @@ class NativeReader {
     const auto* found = std::ranges::find(kOpNames, name);
     if (found != kOpNames.end()) return static_cast<OpKind>(found - kOpNames.begin());
 
-    const std::string problem = name.empty()
-                                    ? "the cell is empty."
-                                    : fmt::format("unknown operation {}; did you mean {}?", in_quotes(name),
-                                                  nearest(name, {kOpNames.begin(), kOpNames.end()}));
+    const std::string hint = hint_at(slips_of(name, {kOpNames.begin(), kOpNames.end()}));
+    const std::string problem =
+        name.empty() ? "the cell is empty."
+                     : fmt::format("unknown operation {}{}", in_quotes(name), hint.empty() ? "." : hint);
     table_.refuse(Column::kOp, fmt::format("{} Allowed: {}", problem, fmt::join(kOpNames, ", ")));
   }
 

@@ -93,9 +93,26 @@ def test_a_bad_key_in_a_file_is_refused_by_file_and_line(tmp_path):
     ("latency crossbar --set tier2.link.cable=3", "tier2.link.cable_m"),
     ("latency crossbar --set link.ber=1e-6", "phy.ber"),
     ("latency crossbar --set link.colour=red", None),
+    ("verify --block toaster", None),
 ])
 def test_a_hint_names_what_was_meant_or_is_left_out(command, hint):
     message = flitwise(command, status=2).stderr
+    assert re.findall(r"did you mean (.*)\?", message) == ([hint] if hint else [])
+
+
+@pytest.mark.parametrize("command, content, hint", [
+    ("describe", "[swich]\nspeedup = 2", "[switch]"),
+    ("describe", "[cooling]\nfans = 2", None),
+    ("describe", "descripton = 'a pod'", "description"),
+    ("describe", "name = 'a pod'", None),
+    ("run crossbar", "src,op,dst\n0,stroe,1", "store"),
+    ("run crossbar", "src,op,dst\n0,write,1", None),
+    ("run crossbar", "src,op,dst\n0,all_reduce,1", None),
+])
+def test_a_hint_on_a_file_names_what_was_meant_or_is_left_out(tmp_path, command, content, hint):
+    (tmp_path / "input").write_text(content + "\n")
+    message = flitwise(command, tmp_path / "input", status=2).stderr
+    assert "unknown" in message
     assert re.findall(r"did you mean (.*)\?", message) == ([hint] if hint else [])
 
 

@@ -45,8 +45,9 @@ BlockChoice::BlockChoice(std::string_view text) : library(library_in(text)) {
   if (!blocks.empty()) return;
   if (name == "all")
     throw InputError(fmt::format("{} has RTL for none of {}", library.name(), fmt::join(known, ", ")));
-  throw InputError(fmt::format("unknown block {}; did you mean '{}'? The blocks are {}", in_quotes(name),
-                               nearest(name, known), fmt::join(known, ", ")));
+  const std::string hint = hint_at(slips_of(name, known), "'", "'");
+  throw InputError(fmt::format("unknown block {}{} The blocks are {}", in_quotes(name),
+                               hint.empty() ? "." : hint, fmt::join(known, ", ")));
 }
 
 }  // namespace flitwise
