@@ -44,7 +44,7 @@ struct LinkProfile {
   std::uint32_t pause_flits = 0;   // from this fill on, a receiver pauses its sender
   std::uint32_t resume_flits = 0;  // and until it is down to this
   std::uint32_t longest_flits;     // of any packet
-  std::uint32_t frame_flits;  // that fill a fixed frame; otherwise 0
+  std::uint32_t frame_flits;       // that fill a fixed frame; otherwise 0
   Cycle longest_slots;
   unsigned sequence_bits;
   Time round_trip;  // the longest from the start of a frame until its ACK has been read, without errors

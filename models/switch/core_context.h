@@ -16,7 +16,7 @@ struct CoreContext {
   unsigned vcs;
   unsigned longest_flits;  // of any packet
   Clock clock;
-  Time pipeline;  // the delay of the routing stage
+  Time pipeline;       // the delay of the routing stage
   double gbyte_per_s;  // of the fastest link
   SpanTable* spans;
   LinkService* link;

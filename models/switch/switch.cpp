@@ -29,9 +29,8 @@ Switch::Switch(const sc_core::sc_module_name& name, const SwitchConfig& config,
                  ? std::make_unique<SwitchCellEdges>(routing.gpu_at, agenda().clock(),
                                                      *link.service.operator->(), context)
                  : nullptr),
-      routing_(PortChooser(routing, context.seed, this->name()),
-               agenda().clock(), from_ns(config.pipeline_ns), inner_link(),
-               context.loss_reporter(agenda().clock())),
+      routing_(PortChooser(routing, context.seed, this->name()), agenda().clock(),
+               from_ns(config.pipeline_ns), inner_link(), context.loss_reporter(agenda().clock())),
       core_(make_core({.config = config,
                        .radix = static_cast<unsigned>(phys.size()),
                        .vcs = context.vcs,
@@ -46,8 +45,7 @@ Switch::Switch(const sc_core::sc_module_name& name, const SwitchConfig& config,
   if (cells_) cells_->feed(routing_);
   routing_.chooser().watch(*this);
   if (context.groups == nullptr) return;
-  const ReductionUnit::Neighbours neighbours{&inner_link(), &routing_.chooser(),
-                                             routing_.delay()};
+  const ReductionUnit::Neighbours neighbours{&inner_link(), &routing_.chooser(), routing_.delay()};
   reduction_ = std::make_unique<ReductionUnit>(config, routing.gpu_at, agenda().clock(), neighbours, context);
   routing_.divert_groups_to(*reduction_);
 }

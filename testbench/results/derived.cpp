@@ -43,7 +43,8 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
   add("credit_round_trip_ns", line.credit_round_trip_ns, "ns", "of the longest write, through an idle chip");
   add("line_rate_buffer_flits", line.buffer_flits, "flits",
       "the link.buffer_flits that sustains the line rate both ways");
-  add("switch_share", line.switch_share, "", "of the line rate that a switch port carries in the longest writes");
+  add("switch_share", line.switch_share, "",
+      "of the line rate that a switch port carries in the longest writes");
   if (link.pauses)
     add("headroom_flits", link.buffer_flits - link.pause_flits, "flits", "still free when a pause is sent");
   add("replay_frames", link.replay_frames, "frames", "replay buffer");
@@ -52,7 +53,8 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
 }
 
 // Of the switch that has the most.
-double sram_bytes(const SystemConfig& config, const Topology& topology, const std::vector<TierProfile>& tiers, unsigned vcs) {
+double sram_bytes(const SystemConfig& config, const Topology& topology, const std::vector<TierProfile>& tiers,
+                  unsigned vcs) {
   std::uint64_t most = 0;
   for (ChipId chip = topology.gpus(); chip < topology.chips(); ++chip) {
     std::uint64_t flits = core_sram_flits(config.switches, link_profiles(topology, tiers, chip), vcs);

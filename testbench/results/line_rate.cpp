@@ -46,7 +46,8 @@ double core_interval_ns(const SwitchConfig& config, std::span<const LinkProfile*
 
   double interval = transfer;
   if (config.architecture == Architecture::kTiled) {
-    interval = std::max(interval, (held + (2 * wire)) / packets_in(std::min(sizes.row_flits, sizes.column_flits)));
+    interval =
+        std::max(interval, (held + (2 * wire)) / packets_in(std::min(sizes.row_flits, sizes.column_flits)));
   } else if (config.architecture == Architecture::kSharedBuffer) {
     const double share = std::min(1.0, config.alpha) * sizes.pool_flits;
     interval = std::max(interval, (held + wire) / packets_in(sizes.reserve_flits + share));
@@ -82,7 +83,8 @@ LineRate line_rate(const SystemConfig& config, const Topology& topology,
     const std::vector<const LinkProfile*> links = link_profiles(topology, tiers, chip);
     held_ns = std::max(held_ns, core.pipeline_ns + transfer_ns(core, links, stream.bytes));
     cycle_ns = std::max(cycle_ns, 1 / core.clock_ghz);
-    figures.switch_share = std::min(figures.switch_share, stream.packet_ns / core_interval_ns(core, links, stream));
+    figures.switch_share =
+        std::min(figures.switch_share, stream.packet_ns / core_interval_ns(core, links, stream));
   }
   // A packet is charged when the frame in which it starts does, and arrives with the one in which it ends.
   const double slot = stream.slot_ns();

@@ -1,4 +1,4 @@
-"""python -m properties RUNS [FIRST_SEED]: runs each property on so many seeds, and prints what they covered."""
+"""python -m properties RUNS [FIRST_SEED]: runs each property on so many seeds, and prints its counts."""
 
 import sys
 import tempfile
@@ -24,7 +24,8 @@ def main(runs, first=0):
     failures = 0
     with ProcessPoolExecutor() as pool:
         for check in (check_ending, check_speedup):
-            counts = sum(pool.map(partial(attempt, check), range(first, first + runs), chunksize=20), Counter())
+            seeds = range(first, first + runs)
+            counts = sum(pool.map(partial(attempt, check), seeds, chunksize=20), Counter())
             print(f"{check.__name__}:", ", ".join(f"{count:,} {what}" for what, count in counts.items()))
             failures += counts["failures"]
     return 1 if failures else 0

@@ -43,8 +43,9 @@ def random_rows(rng, gpus, has_groups):
             rows.append(row(src, op, dst, rng.randint(1, 200) << 16, bytes=rng.choice([8, 700, 8192, 32768]),
                             time_ns=time_ns))
         elif has_groups:
-            rows.append(row(src, rng.choice(["multicast_store", "reduce_load"]), "", rng.randint(1, 200) << 16,
-                            group="all", dtype="int32", bytes=1024, time_ns=time_ns))
+            rows.append(row(src, rng.choice(["multicast_store", "reduce_load"]), "",
+                            rng.randint(1, 200) << 16, group="all", dtype="int32", bytes=1024,
+                            time_ns=time_ns))
     return rows + [row(gpu, "load", gpu, 256 * word, time_ns=LATE_NS) for gpu in adds
                    for word in range(1 + adds[gpu] // ADDS_PER_WORD)]
 

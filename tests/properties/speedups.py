@@ -12,14 +12,16 @@ from properties.random_systems import random_system
 
 TOLERANCE = 1.03
 TRIALS = 8
-RAISED = ["phy.lane_gbit_per_s", "switch.clock_ghz", "switch.speedup", "gpu.clock_ghz", "gpu.copy_gbyte_per_s",
-          "gpu.memory_gbyte_per_s", "link.buffer_flits", "transaction.tags", "transaction.queue_flits"]
+RAISED = ["phy.lane_gbit_per_s", "switch.clock_ghz", "switch.speedup", "gpu.clock_ghz",
+          "gpu.copy_gbyte_per_s", "gpu.memory_gbyte_per_s", "link.buffer_flits", "transaction.tags",
+          "transaction.queue_flits"]
 
 
 def random_rows(rng, gpus):
     """One way, both ways, a permutation, an incast or all to all."""
     src, dst = rng.sample(range(gpus), 2)
-    pairs = rng.choice([[(src, dst)], [(src, dst), (dst, src)], list(enumerate(rng.sample(range(gpus), gpus))),
+    pairs = rng.choice([[(src, dst)], [(src, dst), (dst, src)],
+                        list(enumerate(rng.sample(range(gpus), gpus))),
                         [(gpu, dst) for gpu in range(gpus)],
                         [(a, b) for a in range(gpus) for b in range(gpus)]])
     pairs = [(a, b) for a, b in pairs if a != b] or [(src, dst)]
@@ -61,7 +63,8 @@ def mechanism(rng, folder, rows, systems):
     rates = [{key: value for key, value in system.items() if "lane" in key} for system in systems]
     hashed = [system | {"routing.spread": "address_hash"} for system in systems]
     hashed = [{key: value for key, value in system.items() if "cells." not in key} for system in hashed]
-    if rates[0] != rates[1] and packets_by_port(folder, rows, hashed[0]) != packets_by_port(folder, rows, hashed[1]):
+    if rates[0] != rates[1] and (packets_by_port(folder, rows, hashed[0])
+                                 != packets_by_port(folder, rows, hashed[1])):
         return "route weights moved traffic"
     return None
 
@@ -82,5 +85,6 @@ def check_speedup(seed, folder):
     if after["time_ns"] < TOLERANCE * before["time_ns"]:
         return Counter({"runs": 1, "no slower": 1})
     cause = mechanism(rng, folder, rows, [settings, settings | raised])
-    assert cause, f"{raised} takes {after['time_ns']} ns, against {before['time_ns']}, for {len(rows)} {rows[0]['op']}: {settings}"
+    assert cause, (f"{raised} takes {after['time_ns']} ns, against {before['time_ns']}, "
+                   f"for {len(rows)} {rows[0]['op']}: {settings}")
     return Counter({"runs": 1, cause: 1})

@@ -23,8 +23,8 @@ FABRICS = {
     "dragonfly": ("ualink-72", 12, topology("dragonfly", 12, gpus_per_leaf=2, leaves_per_group=2)),
     "thin_tree": ("crossbar", 12, topology("fat_tree", 12, gpus_per_leaf=4, spines=1)),
     "hashed": ("ualink-72", 8, {"topology.gpus": 8, "routing.spread": "flow_hash"}),
-    "lopsided": ("ualink-72", 8, {**custom(8, "gpu0..5 switch0 x2", "gpu6..7 switch1", "switch0 switch1 tier2"),
-                                  "tier2.phy.lanes": 1}),
+    "lopsided": ("ualink-72", 8, {"tier2.phy.lanes": 1} | custom(
+        8, "gpu0..5 switch0 x2", "gpu6..7 switch1", "switch0 switch1 tier2")),
 }
 
 

@@ -175,8 +175,8 @@ def test_retry_waits_for_a_link_that_is_back_before_its_loss_is_announced(run_tr
 
 def test_a_slow_store_does_not_fail_for_a_fault_elsewhere(run_trace):
     rows = [row(0, "store", 1, 0, value=1), row(0, "load", 1, 0, time_ns=40000, expect=1)]
-    _, ops = run_trace("ualink-72", rows, SMALL_RACK, SPRAY, *(f"--fault ber=0.5:gpu0.{port}@0+8us"
-                                                               for port in range(4)), "--fault link_down:gpu3.0@0")
+    noise = [f"--fault ber=0.5:gpu0.{port}@0+8us" for port in range(4)]
+    _, ops = run_trace("ualink-72", rows, SMALL_RACK, SPRAY, *noise, "--fault link_down:gpu3.0@0")
     assert float(ops[0]["complete_ns"]) > 8000
 
 
@@ -191,14 +191,16 @@ def test_a_fault_on_an_idle_gpu_fails_nothing(run_trace, settings):
 
 def test_a_fault_outside_a_group_fails_none_of_its_reductions(run_trace):
     rows = [row(gpu, "reduce_load", group="0-7", dtype="int32", bytes=2**16) for gpu in range(8)]
-    result, _ = run_trace("crossbar", rows, {"switch.reduction_entries": 4}, "--fault link_down:gpu71.0@100ns")
+    result, _ = run_trace("crossbar", rows, {"switch.reduction_entries": 4},
+                          "--fault link_down:gpu71.0@100ns")
     assert result["time_ns"] > 5000
     assert result["reduction"]["expired"] == 0
 
 
 def test_a_request_whose_response_has_no_route_fails_and_frees_its_tag(run_trace):
     """Routes take dimensions in order, so only the way back from GPU 0 uses the dead link."""
-    torus = {"topology.kind": "torus", "topology.gpus": 9, "topology.dimensions": "[3,3]", "transaction.tags": 1}
+    torus = {"topology.kind": "torus", "topology.gpus": 9, "topology.dimensions": "[3,3]",
+             "transaction.tags": 1}
     rows = [row(4, "load", 0, time_ns=10_000), row(4, "load", 5, time_ns=10_001)]
     _, ops = run_trace("crossbar", rows, torus, "--fault link_down:gpu0.0@0ns", status=5)
     assert [op["status"] for op in ops] == ["unreachable", "ok"]

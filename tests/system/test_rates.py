@@ -25,7 +25,8 @@ def test_a_faster_clock_is_no_slower(run_trace, architecture, clock_ghz):
 
 @pytest.mark.parametrize("settings", [
     {"switch.clock_ghz": 1.01}, {"switch.clock_ghz": 0.1}, {"switch.clock_ghz": 0.3, "switch.speedup": 1.1},
-    {"link.protocol": "ualink", "switch.clock_ghz": 0.25}, {"link.protocol": "pcie5", "switch.clock_ghz": 0.7}])
+    {"link.protocol": "ualink", "switch.clock_ghz": 0.25},
+    {"link.protocol": "pcie5", "switch.clock_ghz": 0.7}])
 def test_a_switch_carries_the_share_that_describe_gives(settings):
     figures = derived("crossbar", PAIR | settings)
     line = figures["tier1.gbyte_per_s"] * figures["tier1.put_efficiency"]
