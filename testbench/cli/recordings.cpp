@@ -34,8 +34,8 @@ Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) : f
   if (!records) return;
 
   const Topology& topology = fabric.topology();
-  const Time start =
-      arguments.has("--record-from") ? arguments.read("--record-from", parse_time) : job.window().start;
+  const bool has_start = arguments.has("--record-from");
+  const Time start = has_start ? arguments.read("--record-from", parse_time) : job.window().start;
   std::vector<ChipId> chips{0, topology.ports(0).front().chip};
   const bool are_chosen = arguments.has("--record-chips");
   if (are_chosen)
@@ -44,11 +44,11 @@ Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) : f
   if (arguments.has("--waves")) {
     if (chips.size() > kMostWaveChips)
       throw InputError(fmt::format("--record-chips: --waves takes up to {} chips", kMostWaveChips));
-    waves_.emplace(fabric, chips, arguments.has("--record-from") ? start : 0);
+    waves_.emplace(fabric, chips, has_start ? start : 0);
   }
   if (!arguments.has("--timeline")) return;
   Timeline::Choice choice{std::vector<bool>(topology.chips(), !are_chosen), start,
-                          read_count(arguments, "--record-ops", 1, kMostTimelineOps)};
+                          read_count(arguments, "--record-ops", 1, kMostTimelineOps), !has_start};
   for (const ChipId chip : chips) choice.gpus[chip] = true;
   job.follow(timeline_.emplace(std::move(choice), job.recorder().path()));
 }
@@ -56,7 +56,7 @@ Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) : f
 void Recordings::add_notes(Result& result) const {
   if (timeline_ && timeline_->empty())
     result.notes.emplace_back(
-        "--timeline is empty: no measured access of the chosen GPUs was issued from that time on");
+        "--timeline is empty: no access that the chosen GPUs issued from that time on completed");
   if (waves_ && waves_->horizon() != kNever) {
     result.notes.push_back(fmt::format(
         "--waves ends at {} ns, for its limit of {} changes; see --record-from and --record-chips",

@@ -54,10 +54,10 @@ class alignas(kCacheLine) Recorder {
     ++totals_.failed_as.at(static_cast<std::size_t>(status));
   }
   void measure(const Completion& completion, Time issued) {
+    if (timeline_ != nullptr && completion.completed < window_.end) timeline_->add(completion, issued);
     if (!window_.holds(completion.completed)) return;
     latency_.add(completion.completed - issued);
     path_.add(completion, issued);
-    if (timeline_ != nullptr) timeline_->add(completion, issued);
   }
   void count_delivery(Time time, std::uint64_t bytes) {
     note_progress(time);

@@ -11,8 +11,8 @@ namespace flitwise {
 void Timeline::add(const Completion& completion, Time issued) {
   const Packet& last = *completion.last;
   const auto [src, dst] = last.is_response() ? std::pair(last.dst, last.src) : std::pair(last.src, last.dst);
-  const Key key{issued, src, completion.completed, dst, last.address};
-  if (issued < choice_.start || !choice_.gpus[src]) return;
+  const Key key{issued < choice_.start, issued, src, completion.completed, dst, last.address};
+  if (!choice_.gpus[src] || (choice_.takes_backlog ? key.completed : issued) < choice_.start) return;
   const std::scoped_lock lock(adding_);
   if (chosen_.size() == choice_.count) {
     if (key >= chosen_.rbegin()->first) return;

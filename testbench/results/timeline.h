@@ -17,6 +17,8 @@ class Timeline {
     std::vector<bool> gpus;
     Time start = 0;
     std::size_t count = 0;
+    // If those are too few, earlier ones that complete from `start` on. An overload completes no others.
+    bool takes_backlog = false;
   };
 
   Timeline(Choice choice, PathTable empty_path)
@@ -35,6 +37,7 @@ class Timeline {
  private:
   // The order in which chips report cannot change which are kept.
   struct Key {
+    bool is_backlog;
     Time issued;
     GpuId src;
     Time completed;

@@ -72,6 +72,13 @@ def test_the_timeline_has_the_first_operations_of_the_chosen_gpus(tmp_path):
     assert all(each["pid"] == 3 and 2.5 <= each["ts"] < 2.7 for each in operations)
 
 
+def test_the_timeline_of_an_overload_has_the_backlog_that_was_measured(tmp_path):
+    warmup_us = simulate(*TRAFFIC, "--timeline", tmp_path / "t.json")["throughput"]["warmup_ns"] / 1000
+    operations = slices(tmp_path / "t.json", "operation")
+    assert len(operations) == 100
+    assert all(each["ts"] < warmup_us <= each["ts"] + each["dur"] + 1e-6 for each in operations)
+
+
 def test_waves_agree_with_the_counters_and_stay_within_the_credits(tmp_path):
     result = simulate(
         *TRAFFIC, "--record-chips switch0,gpu1 --waves", tmp_path / "w.vcd", "--counters", tmp_path / "c.csv"
