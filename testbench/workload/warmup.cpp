@@ -74,7 +74,7 @@ Warmup::Verdict Warmup::judge(const History& history, int patience) const {
            to_ns(to.time - from.time);
   };
   // A slow drift shows best over a long time: the second half, but without the filling of the cables.
-  const Time since = std::max(now / 2, upset + idle_round_trip_);
+  const Time since = std::max(now / 2, ceil_div(upset + idle_round_trip_, step_) * step_);
   const auto before = std::find_if(history.rbegin() + 1, history.rend(),
                                    [&](const Sample& sample) { return sample.time <= since; });
   const bool is_blocked = flow.under_way() != 0 && rate(0) == 0;
