@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/json.hpp>
 #include <numeric>
 #include <set>
@@ -39,6 +40,14 @@ void ProcessGroups::define(const std::string& name, const std::vector<std::uint6
     throw InputError(fmt::format("there are more than the limit of {} groups", kMaxGroups));
 }
 
+// A group's number places its buffers, so the numbers follow the names and not their order in a file.
+void ProcessGroups::define_all(NamedRanks groups) {
+  std::ranges::stable_sort(groups, {}, [](const auto& group) {
+    return std::pair(group.first.size(), std::string_view(group.first));
+  });
+  for (const auto& [name, ranks] : groups) define(name, ranks);
+}
+
 void ProcessGroups::read_file(const std::string& path) {
   LineReader input(path);
   const boost::json::value file = read_json_file(input);
@@ -52,7 +61,7 @@ void ProcessGroups::read_file(const std::string& path) {
         fmt::format(R"({}: is not JSON of the form {{"0": [0, 1], "1": [2, 3]}})", input.name()));
   }
   try {
-    for (const auto& [name, ranks] : groups) define(name, ranks);
+    define_all(std::move(groups));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", input.name(), error.what()));
   }
@@ -78,7 +87,7 @@ std::optional<NamedRanks> parse_group_metadata(std::string_view values) {
 bool ProcessGroups::read_metadata(std::string_view values) {
   const std::optional<NamedRanks> groups = parse_group_metadata(values);
   if (!groups) return false;
-  for (const auto& [name, ranks] : *groups) define(name, ranks);
+  define_all(*groups);
   return true;
 }
 

@@ -31,6 +31,7 @@ class ProcessGroups {
 
  private:
   void define(const std::string& name, const std::vector<std::uint64_t>& ranks);
+  void define_all(NamedRanks groups);
 
   Schedule* schedule_;
   std::map<std::string, std::map<GpuId, GroupId>> ids_;  // by name and member

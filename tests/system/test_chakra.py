@@ -79,6 +79,15 @@ def test_groups_come_from_a_file_or_from_metadata(trace, tmp_path):
         *[[metadata(groups), *nodes] for nodes in ranks]))) == outcome(by_file)
 
 
+def test_the_order_of_groups_in_their_file_changes_nothing(trace, tmp_path):
+    folder = trace(*[[collective(pg_name=str(1 + rank // 2))] for rank in range(4)])
+    results = []
+    for text in ('{"1": [0, 1], "2": [2, 3]}', '{"2": [2, 3], "1": [0, 1]}'):
+        (tmp_path / "groups.json").write_text(text)
+        results.append(outcome(simulate("run hgx-h100", folder, "--groups", tmp_path / "groups.json")))
+    assert results[0] == results[1]
+
+
 @pytest.mark.parametrize("attribute", ["pg_name", "comm_group"])
 def test_stage_names_its_groups_in_two_ways_and_writes_them_beside_the_trace(attribute, trace, refusal):
     folder = trace(*[[collective(**{attribute: 1 + rank // 2})] for rank in range(4)])
