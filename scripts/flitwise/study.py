@@ -240,7 +240,7 @@ def names_in(content: Json, key: str) -> list[str]:
 
 def parse_toml(content: bytes) -> Json:
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
         if LONG_KEY.search(text):
             raise InputError(f"a key has more than the limit of {MOST_KEY_PARTS} parts")
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -24,7 +24,9 @@ std::string required_out(const Arguments& arguments) {
 [[noreturn]] void hand_over(const std::vector<std::string>& words) {
   const char* const chosen = std::getenv("FLITWISE_PYTHON");
   const std::string package = own_program().parent_path().parent_path() / "share" / "flitwise" / "python";
-  std::vector<std::string> line{chosen != nullptr ? chosen : FLITWISE_PYTHON, "-B", package + "/command.py"};
+  // Plotly reads its own files in the locale's encoding.
+  std::vector<std::string> line{chosen != nullptr ? chosen : FLITWISE_PYTHON, "-B", "-Xutf8",
+                                package + "/command.py"};
   line.insert(line.end(), words.begin(), words.end());
   std::vector<char*> pointers;
   for (std::string& word : line) pointers.push_back(word.data());

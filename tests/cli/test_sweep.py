@@ -113,6 +113,13 @@ def test_cases_tables_of_rows_and_verify_seeds(tmp_path):
     assert [(run.result["seed"], run.result["blocks"][0]["seeds"]) for run in runs] == [(7, 1), (9, 1)]
 
 
+def test_a_study_pasted_from_a_page_runs_under_an_ascii_locale(tmp_path):
+    locale = dict(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    sweep(tmp_path, QUICK.replace(" ", "\N{NO-BREAK SPACE}"), env=os.environ | locale)
+    assert [row["status"] for row in rows_of(tmp_path / "out")] == ["ok"] * 12
+    assert "plotly" in (tmp_path / "out/report.html").read_text()
+
+
 @pytest.mark.parametrize(
     "text, named",
     [
