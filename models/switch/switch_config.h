@@ -17,11 +17,10 @@ struct SwitchConfig {
   double pipeline_ns = 1;  // fixed delay from the link layer to the queues
   int iterations = 4;      // of iSLIP; input_fifo uses them too, between its virtual channels
   double speedup = 1;      // the rate of each path inside the switch over the rate of the fastest link
-  std::optional<int>
-      output_flits;               // of each output and virtual channel: from this fill on, nothing is granted
-  int wire_cycles = 1;            // to a buffer inside the core, and for its credits to return
-  std::optional<int> tile_ports;  // tiled: inputs, and outputs, of a subswitch
-  std::optional<int> row_flits;   // tiled: at each input of a subswitch, for each virtual channel
+  std::optional<int> output_flits;   // of each output and virtual channel: at this fill, grants stop
+  int wire_cycles = 1;               // to a buffer inside the core, and for its credits to return
+  std::optional<int> tile_ports;     // tiled: inputs, and outputs, of a subswitch
+  std::optional<int> row_flits;      // tiled: at each input of a subswitch, for each virtual channel
   std::optional<int> column_flits;   // tiled: behind each output of a subswitch, for each virtual channel
   std::optional<int> pool_flits;     // shared_buffer: what all queues share
   std::optional<int> reserve_flits;  // shared_buffer: what each output and virtual channel has for itself

@@ -25,7 +25,7 @@ def test_a_rack_under_bit_errors_gives_the_same_result_with_rtl():
 
 @pytest.mark.parametrize("system, settings, options", [
     ("ualink-72", {}, ""),
-    ("ualink-72", {"phy.bit_true": "true", "link.sequence_bits": 5}, "--load 0.1"),
+    ("ualink-72", {"phy.bit_true": "true", "link.sequence_bits": 5, "phy.ber": 1.5e-3}, "--load 0.1"),
     ("ualink-72", {"link.buffer_flits": 8, "link.shared_flits": 20, "link.vc_weights": "[3,1]"}, "--op load"),
     ("gb200-nvl72", {"link.protocol": "sue", "link.flow_control": "credit"}, "--bytes 32 --load 0.05"),
     ("gb200-nvl72", {"link.training_ns": 100, "transaction.recovery": "retry"},

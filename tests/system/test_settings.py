@@ -37,7 +37,7 @@ FLAPPING = "latency crossbar --bytes 1M --op put --set phy.ber=1e-3 --set link.m
 RING = "collective crossbar all_reduce -g 4 -b 1M --algorithm ring --set gpu.on_die_ns=50 --protocol"
 IN_SWITCH = "collective crossbar all_reduce -g 4 -e 1K --algorithm in_switch --protocol simple"
 ALLTOALL = "collective crossbar alltoall -g 4 -b 256K -e 256K"
-AUTO = "collective crossbar all_reduce -g 12 -e 1K --set switch.reduction_entries=0"
+AUTO = "collective crossbar all_reduce -g 12 -e 1K --set switch.reduction_entries=0 --set gpu.on_die_ns=200"
 MOE = "moe crossbar -g 4 --tokens 8"
 # Those that show only in another run: its command, the change, and the exit status.
 SPECIAL = {
