@@ -23,6 +23,7 @@ flitwise_tests(fuzz flitwise_config)
 flitwise_tests(cosim flitwise_benches)
 flitwise_tests(system flitwise_fabric)
 flitwise_tests(platform flitwise::platform)
+target_include_directories(platform_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(platform_tests PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)
 add_test(NAME tlm_example COMMAND tlm_example)
 

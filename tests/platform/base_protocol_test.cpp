@@ -1,6 +1,6 @@
 #include <random>
 
-#include "strict_models.h"
+#include "tests/platform/strict_models.h"
 
 namespace flitwise {
 namespace {

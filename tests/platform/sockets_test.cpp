@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "processor.h"
+#include "tests/platform/processor.h"
 
 namespace flitwise {
 namespace {

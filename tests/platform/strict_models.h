@@ -5,7 +5,7 @@
 
 #include <deque>
 
-#include "processor.h"
+#include "tests/platform/processor.h"
 
 // Models that keep the base protocol, and fail a test if their peer does not.
 namespace flitwise {
