@@ -21,8 +21,9 @@ FlowNetwork::FlowNetwork(const SystemConfig& config, const Topology& topology)
   SpanTable spans;
   tiers_ = tier_profiles(config, spans);
   for (std::size_t tier = 0; tier < tiers_.size(); ++tier) {
-    buffer_ns_.at(tier) = 1.0 * tiers_[tier].link.buffer_flits * config.packet.flit_bytes /
-                          config.tiers.at(tier).phy.gbyte_per_s();
+    const double flit_ns = config.packet.flit_bytes / config.tiers.at(tier).phy.gbyte_per_s();
+    buffer_ns_.at(tier) = tiers_[tier].link.buffer_flits * flit_ns;
+    queue_ns_.at(tier) = config.transaction.queue_flits * flit_ns;
   }
   for (ChipId chip = 0; chip < topology.chips(); ++chip) {
     first_link_.push_back(static_cast<std::uint32_t>(links_.size()));
@@ -34,6 +35,8 @@ void FlowNetwork::reset(std::span<const GpuId> group) {
   group_.assign(group.begin(), group.end());
   fans_.clear();
   wires_.assign(links_.size(), {});
+  ports_.assign(links_.size(), {});
+  issued_.assign(topology_->gpus(), 0);
   units_.assign(topology_->chips(), {});
   tables_.assign(topology_->chips(), {});
   memories_.assign(topology_->gpus(), {});
@@ -120,6 +123,21 @@ FlowNetwork::TierTimes FlowNetwork::times_of(int packet_bytes, double packets) c
   return times;
 }
 
+// A GPU issues in order, so an access that finds a port's queue full holds up those for its other ports.
+// Returns when the source's ports have sent it.
+double FlowNetwork::issue(const Path& path, GpuId src, const TierTimes& times, double now) {
+  const double start = std::max(now, issued_[src]);
+  double sent = start;
+  for (const auto& [link, share] : path.shares) {
+    if (links_[link].from != src) continue;
+    const auto tier = links_[link].to.tier;
+    const double left = ports_[link].serve(start, share * times.at(tier));
+    issued_[src] = std::max(issued_[src], left - queue_ns_.at(tier));
+    sent = std::max(sent, left);
+  }
+  return sent;
+}
+
 // Returns when the slowest link has sent its share.
 double FlowNetwork::carry(const Path& path, const TierTimes& times, double now) {
   double sent = now;
@@ -167,7 +185,8 @@ FlowNetwork::Timing FlowNetwork::access(OpKind kind, GpuId src, GpuId dst, std::
 
   double done =
       std::max(units_[src].serve(now, size / rate), tables_[src].serve(now, packets * round_trip_ns / tags));
-  done = std::max(done, carry(outward, times_of(config_->packet.request_bytes(kind, payload), packets), now));
+  const TierTimes requests = times_of(config_->packet.request_bytes(kind, payload), packets);
+  done = std::max({done, issue(outward, src, requests, now), carry(outward, requests, now)});
   // Responses have a virtual channel of their own, so those without data do not wait for requests.
   const double returned = carry(back, times_of(config_->packet.response_bytes(kind, payload), packets), now);
   if (is_read(kind)) done = std::max(done, returned);

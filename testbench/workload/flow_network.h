@@ -58,6 +58,7 @@ class FlowNetwork {
   Path walk(GpuId src, GpuId dst) const;
   Path fan(GpuId src, bool is_outward) const;
   TierTimes times_of(int packet_bytes, double packets) const;
+  double issue(const Path& path, GpuId src, const TierTimes& times, double now);
   double carry(const Path& path, const TierTimes& times, double now);
   double reduce(const Path& outward, GpuId src, double term_bytes, double packets, double now);
 
@@ -66,6 +67,7 @@ class FlowNetwork {
   Routes routes_;
   std::vector<TierProfile> tiers_;
   TierTimes buffer_ns_{};  // to drain a link's receive buffer
+  TierTimes queue_ns_{};   // to drain a GPU port's send queue
   double local_ns_;
   std::vector<std::uint32_t> first_link_;  // by chip
   std::vector<Link> links_;
@@ -74,6 +76,8 @@ class FlowNetwork {
   std::unordered_map<GpuId, std::pair<Path, Path>> fans_;  // to the group, and back
   std::size_t kept_shares_ = 0;
   std::vector<Server> wires_;     // by link
+  std::vector<Server> ports_;     // by link: the requests of the GPU at its start
+  std::vector<double> issued_;    // by GPU: when its last request entered a port's queue
   std::vector<Server> units_;     // by chip: a GPU's engine, or a switch's adders
   std::vector<Server> tables_;    // by chip: a GPU's tags, or a switch's reduction entries
   std::vector<Server> memories_;  // by GPU

@@ -61,6 +61,11 @@ def test_auto_sees_that_a_tree_crowds_the_nics_of_two_nodes():
     assert time_us(command) <= time_us(command, "--algorithm ring")
 
 
+def test_auto_sees_that_long_slices_for_one_neighbour_hold_up_those_for_the_others():
+    command = "dgx-1 broadcast -b 4M -e 4M"
+    assert time_us(command) == time_us(command, "--protocol ll") < time_us(command, "--protocol ll128") / 1.25
+
+
 @pytest.mark.parametrize("name, size", [("sendrecv", 5878), ("alltoall", 4601)])
 def test_without_software_costs_a_short_message_goes_without_the_flags_that_double_its_bytes(name, size):
     command = f"crossbar {name} -g 6 -b {size} -e {size}"
