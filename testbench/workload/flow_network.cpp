@@ -210,7 +210,9 @@ double FlowNetwork::flag_ns(GpuId src, GpuId dst, double now) {
   double longest_ns = 0;  // an access is in the backlog of every link of its path, but is waited for once
   for (const auto& [link, share] : route.shares) {
     const double backlog_ns = std::max(0.0, wires_[link].free_at - now);
-    queued_ns += share * std::min(backlog_ns, buffer_ns_.at(links_[link].to.tier));
+    const auto tier = links_[link].to.tier;
+    const double room_ns = buffer_ns_.at(tier) + (links_[link].from == src ? queue_ns_.at(tier) : 0);
+    queued_ns += share * std::min(backlog_ns, room_ns);
     longest_ns = std::max(longest_ns, backlog_ns);
   }
   return std::min(queued_ns, longest_ns) + (route.idle_ns * (config_->spread == Spread::kCellSpray ? 3 : 1));

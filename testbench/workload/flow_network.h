@@ -29,7 +29,8 @@ class FlowNetwork {
   Timing access(OpKind kind, GpuId src, GpuId dst, std::uint64_t bytes, double now);
   // When a GPU's access to its own memory is complete.
   double local_access(GpuId gpu, std::uint64_t bytes, double now);
-  // How long a flag takes to land. It passes the data that waits in its source, but not that in the links.
+  // How long a flag takes to land. It passes the data in its source's engines, but not that in ports and
+  // links.
   double flag_ns(GpuId src, GpuId dst, double now);
   // Of an access to idle local memory.
   double local_ns() const { return local_ns_; }
