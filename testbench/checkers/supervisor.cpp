@@ -40,9 +40,10 @@ void audit(Result& result, Fabric& fabric) {
   }
 }
 
-// Ends the job's warm-up if it and the backgrounds have settled.
-void look_at_warmup(Warmup& warmup, Fabric& fabric, Job& job, Backgrounds backgrounds, Result& result) {
-  const Time now = warmup.next_look();
+// Ends the job's warm-up if a look is due, and it and the backgrounds have settled.
+void look_at_warmup(Warmup& warmup, Time now, Fabric& fabric, Job& job, Backgrounds backgrounds,
+                    Result& result) {
+  if (!job.is_warming_up() || now != warmup.next_look()) return;
   Flow others;
   for (const auto& background : backgrounds) others.merge(background->flow());
   const Warmup::Verdict verdict = warmup.look(job.flow(), others);
@@ -64,6 +65,14 @@ void look_at_warmup(Warmup& warmup, Fabric& fabric, Job& job, Backgrounds backgr
   }
 }
 
+void end_in_quiet(Result& result, Time now, Job& job, Fabric& fabric) {
+  if (job.done()) {
+    audit(result, fabric);
+  } else {
+    give_up(result, now, "all is quiet, but operations remain", job, fabric);
+  }
+}
+
 // Returns the time at which the run ended.
 Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision,
                Result& result) {
@@ -71,18 +80,13 @@ Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
   Warmup warmup(fabric, kCheckpoint, job.duration());
   Time busy_since = last_repair(fabric);
   for (Time now = 0; now < job.window().end;) {
-    if (job.is_warming_up() && now == warmup.next_look())
-      look_at_warmup(warmup, fabric, job, backgrounds, result);
+    look_at_warmup(warmup, now, fabric, job, backgrounds, result);
     const Time stop = job.is_warming_up() ? warmup.next_look() : job.window().end;
     if (job.done() && job.next_phase(now)) busy_since = std::max(busy_since, now);
     const Time next = scheduler.next_work();
     if (job.done() && !backgrounds.empty()) return now;
     if (next == kNever && stop == kNever) {
-      if (job.done()) {
-        audit(result, fabric);
-      } else {
-        give_up(result, now, "all is quiet, but operations remain", job, fabric);
-      }
+      end_in_quiet(result, now, job, fabric);
       return now;
     }
     if (job.idle()) busy_since = std::max(busy_since, checkpoint_after(next));

@@ -93,7 +93,7 @@ void RtlInstances::conclude(Result& result) const {
 }
 
 std::string save_mismatch_waves(const Lockstep& lockstep, std::uint64_t seed) {
-  const std::string name =
+  std::string name =
       fmt::format("mismatch-{}-{}-seed{}.vcd", lockstep.instance(), lockstep.shape().name(), seed);
   try {
     write_file(name, [&](std::ostream& out) { write_waves(out, lockstep); });

@@ -244,8 +244,8 @@ class Rehearsal {
                        sends ? "receive" : "send");
   }
 
-  // A receive or a send is to blame only if nothing that is still held could match it.
-  [[noreturn]] void refuse_blocked() const {
+  // What the sends that are still held could match, and the receives that are still held.
+  std::pair<std::set<Envelope>, std::set<Envelope>> held_envelopes() const {
     std::set<Envelope> may_come;
     std::set<Envelope> may_be_posted;
     for (unsigned rank = 0; rank < schedule_->ranks.size(); ++rank) {
@@ -259,6 +259,12 @@ class Rehearsal {
           may_come.insert(each);
       }
     }
+    return {std::move(may_come), std::move(may_be_posted)};
+  }
+
+  // A receive or a send is to blame only if nothing that is still held could match it.
+  [[noreturn]] void refuse_blocked() const {
+    const auto [may_come, may_be_posted] = held_envelopes();
     for (const auto& [wanted, queue] : posted_) {
       if (!may_come.contains(wanted)) schedule_->refuse(unmatched(queue.front().who));
     }
