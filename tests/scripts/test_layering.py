@@ -36,7 +36,7 @@ def test_a_breach_is_reported(tmp_path, name, line, message):
 @pytest.mark.parametrize("name, line", [
     ("models/switch/a.h", '#include "models/link/b.h"'),
     ("models/link/a.h", '#include "models/link/b.h"'),
-    ("models/ports/a.h", "#include <systemc>"),
+    ("models/kernel/a.h", "#include <systemc>"),
     ("models/gpu/a.h", 'fail("no printf(x)");  // nor std::cout'),
     ("testbench/cosim/a.h", "#include <verilated.h>"),
     ("testbench/cli/a.h", 'fmt::print("{}", 1);'),

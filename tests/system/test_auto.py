@@ -23,8 +23,8 @@ FABRICS = {
     "dragonfly": ("ualink-72", 12, topology("dragonfly", 12, gpus_per_leaf=2, leaves_per_group=2)),
     "thin_tree": ("crossbar", 12, topology("fat_tree", 12, gpus_per_leaf=4, spines=1)),
     "hashed": ("ualink-72", 8, {"topology.gpus": 8, "routing.spread": "flow_hash"}),
-    "lopsided": ("ualink-72", 8, {**custom(8, "gpu0..5 switch0 x2", "gpu6..7 switch1", "switch0 switch1 tier2"),
-                                  "tier2.phy.lanes": 1}),
+    "lopsided": ("ualink-72", 8, {"tier2.phy.lanes": 1} | custom(
+        8, "gpu0..5 switch0 x2", "gpu6..7 switch1", "switch0 switch1 tier2")),
 }
 
 
@@ -59,6 +59,11 @@ def test_auto_is_near_the_best_method_on_any_topology(fabric, seed):
 def test_auto_sees_that_a_tree_crowds_the_nics_of_two_nodes():
     command = "scale-out-400g all_reduce -g 16 -b 16M -e 16M"
     assert time_us(command) <= time_us(command, "--algorithm ring")
+
+
+def test_auto_sees_that_long_slices_for_one_neighbour_hold_up_those_for_the_others():
+    command = "dgx-1 broadcast -b 4M -e 4M"
+    assert time_us(command) == time_us(command, "--protocol ll") < time_us(command, "--protocol ll128") / 1.25
 
 
 @pytest.mark.parametrize("name, size", [("sendrecv", 5878), ("alltoall", 4601)])
