@@ -61,6 +61,11 @@ function(flitwise_folder path)
   endif()
 endfunction()
 
+# An installation gives these to a user's project.
+set(FLITWISE_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/models/include)
+set(FLITWISE_PROGRAM $<TARGET_FILE:flitwise>)
+include(${PROJECT_SOURCE_DIR}/scripts/packaging/flitwise_policy.cmake)
+
 enable_testing()
 add_subdirectory(models)
 add_subdirectory(testbench)

@@ -7,10 +7,6 @@ flitwise_folder(checkers flitwise_workload)
 add_subdirectory(platform)
 add_subdirectory(cli)
 
-# An installation gives these to a user's project.
-set(FLITWISE_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/models/include)
-set(FLITWISE_PROGRAM $<TARGET_FILE:flitwise>)
-include(${PROJECT_SOURCE_DIR}/scripts/packaging/flitwise_policy.cmake)
 foreach(example tlm link_pair one_switch own_policy)
   add_subdirectory(examples/${example})
 endforeach()

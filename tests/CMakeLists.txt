@@ -26,6 +26,7 @@ flitwise_tests(platform flitwise::platform)
 target_include_directories(platform_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(platform_tests PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)
 add_test(NAME tlm_example COMMAND tlm_example)
+flitwise_add_policy(trial SOURCES plugins/trial.cpp)
 
 # Only scripts/fuzz builds this, with Clang.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/targets.cpp fuzz/libfuzzer/entry.cpp)

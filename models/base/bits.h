@@ -54,7 +54,7 @@ struct BitRows {
   ConstBits operator[](std::size_t row) const { return {words + (row * stride), stride}; }
 
   const Word* words = nullptr;
-  std::size_t stride = 0;
+  unsigned stride = 0;
 };
 
 class BitMatrix {
@@ -68,7 +68,7 @@ class BitMatrix {
   BitRows rows() const { return {words_.data(), stride_}; }
 
  private:
-  std::size_t stride_;
+  unsigned stride_;  // narrower than a word, so that writing one does not make the compiler read it again
   Mask words_;
 };
 

@@ -29,7 +29,7 @@ class Ring {
 
   void push(const T& item) {
     if (size() == capacity()) [[unlikely]] {
-      grow();
+      return grow_and_push(item);
     }
     items_[tail_++ & mask_] = item;
   }
@@ -62,6 +62,11 @@ class Ring {
     for (; age + 1 < end; age += kStep) preload(&(*this)[age]);
   }
 
+  // Nothing of the caller's outlives this call, so a push saves no registers for it.
+  [[gnu::cold, gnu::noinline]] void grow_and_push(T item) {
+    grow();
+    items_[tail_++ & mask_] = item;
+  }
   [[gnu::noinline]] void grow() {
     const std::uint32_t count = size();
     const std::uint32_t places = std::max(4U, 2 * capacity());

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <boost/container/deque.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace flitwise {
 
-// A table whose entries are taken and given back by index. It grows to its greatest use, and entries never
-// move.
+// A table whose entries are taken and given back by index. It grows to its greatest use, and take() may move
+// the entries.
 template <class T>
 class Slots {
  public:
@@ -33,8 +32,7 @@ class Slots {
     return static_cast<std::uint32_t>(items_.size() - 1);
   }
 
-  boost::container::deque<T, void, boost::container::deque_options_t<boost::container::block_size<128>>>
-      items_;
+  std::vector<T> items_;
   std::vector<std::uint32_t> free_;
 };
 

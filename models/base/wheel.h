@@ -13,11 +13,11 @@ namespace flitwise {
 // A port that is due more than 64 cycles ahead comes up early. Its owner must check the time and put it back.
 class Wheel {
  public:
-  explicit Wheel(std::size_t ports) : ports_(kWordBits, ports) {}
+  explicit Wheel(std::size_t ports) : port_count_(ports), ports_(kWordBits * words_for(ports)) {}
 
   void add(Cycle cycle, std::size_t port) {
     occupied_ |= bit(slot(cycle));
-    set(ports_[slot(cycle)], port);
+    ports_[(port / kWordBits * kWordBits) + slot(cycle)] |= bit(port);
   }
   bool due(Cycle cycle) const { return (occupied_ & bit(slot(cycle))) != 0; }
   // The first cycle after `cycle` in which a port comes up.
@@ -30,15 +30,20 @@ class Wheel {
   template <class Visit>
   void take(Cycle cycle, Visit visit) {
     occupied_ &= ~bit(slot(cycle));
-    const Bits ports = ports_[slot(cycle)];
-    for (std::size_t w = 0; w < ports.size(); ++w) for_each_bit(std::exchange(ports[w], 0), w, visit);
+    Word* const words = ports_.data() + slot(cycle);
+    unsigned first = 0;
+    do {
+      for (Word left = std::exchange(words[first], 0); left != 0; left &= left - 1)
+        visit(first + std::countr_zero(left));
+    } while ((first += kWordBits) < port_count_);
   }
 
  private:
   static std::size_t slot(Cycle cycle) { return static_cast<std::size_t>(cycle) % kWordBits; }
 
   Word occupied_ = 0;
-  BitMatrix ports_;
+  unsigned port_count_;
+  Mask ports_;  // [64 ports][cycle]
 };
 
 }  // namespace flitwise

@@ -23,7 +23,8 @@ inline void IslipAllocator::grant(const Inputs& in, Outputs& out, Port output, b
 void IslipAllocator::eval(const Inputs& in, Outputs& out) const {
   out.matches_.clear();
   out.refused_.clear();
-  std::copy(in.input_ready.begin(), in.input_ready.end(), out.unmatched_.begin());
+  out.unmatched_[0] = in.input_ready[0];
+  if (in.input_ready.size() > 1) std::ranges::copy(in.input_ready, out.unmatched_.begin());
   for_each_bit(in.output_ready, [&](unsigned output) { grant(in, out, static_cast<Port>(output), true); });
 
   // Only an output whose grant was refused can still find an input.

@@ -20,7 +20,7 @@ class IslipAllocator {
     ConstBits output_ready;
     ConstBits commit;  // by input
   };
-  struct Match {
+  struct alignas(8) Match {
     Port input = 0;
     Port output = 0;
     bool first_iteration = false;

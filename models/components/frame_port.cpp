@@ -14,8 +14,8 @@ FramePort::FramePort(Shell& shell, LinkLayer& link, Port port) : shell_(&shell),
   });
   // Within a fabric a link trusts its peer.
   link.probe(port).on<LinkEvent::ControlRead>([this](const LinkEvent::ControlRead& event) {
-    check(event.control.expected >> port_->profile->sequence_bits == 0 &&
-              port_->sender.unacknowledged_after(event.control.expected) <= port_->sender.unacknowledged(),
+    check(event.control.expected() >> port_->profile->sequence_bits == 0 &&
+              port_->sender.unacknowledged_after(event.control.expected()) <= port_->sender.unacknowledged(),
           "a control acknowledges a frame that was not sent");
   });
 }

@@ -41,12 +41,11 @@ class ItemCodec {
 };
 
 inline Control to_control(const ControlItem& item) {
-  return {item.expected, item.nacks, item.freed, item.vc};
+  return {item.expected % (1U << 24), item.nacks, item.freed, item.vc};
 }
 
 inline ControlItem to_item(Time time, Control control) {
-  return {time, control.expected, static_cast<std::uint8_t>(control.nacks), static_cast<Vc>(control.vc),
-          control.freed};
+  return {time, control.expected(), control.nacks(), control.vc(), control.freed()};
 }
 
 }  // namespace flitwise

@@ -27,6 +27,7 @@ Gpu::Gpu(GpuDescription description, const ChipContext& context)
                                     Forwarder::Neighbours{&link, &transaction, &router}, context);
     client = forwarder_.get();
   }
+  has_transit_ = client != &transaction;
   link.receiver.connect(*client);
   transaction.connect(cells_ ? static_cast<LinkService&>(*cells_) : link, issue_, *this);
 }
@@ -79,24 +80,31 @@ void Gpu::warm_traffic(Time until) {
   if (const std::uint32_t frames = link.recent_frames(); frames != 0) warm_wires(end, frames);
 }
 
-inline Cycle Gpu::step(Cycle cycle) {
+[[gnu::always_inline]] inline Cycle Gpu::step(Cycle cycle) {
   receive_frames(cycle);
   // Who has the first claim on the send queues varies without a period, so that neither side starves.
-  const bool forwards_first = forwarder_ && mix(cycle) % 2 == 0;
-  if (forwards_first) forwarder_->step(cycle);
+  const bool has_transit = has_transit_;
+  if (has_transit && forwarder_ && mix(cycle) % 2 == 0) forwarder_->step(cycle);
   if (memory_.next_event() <= cycle) memory_.step(cycle, transaction);
   transaction.step(cycle);
   issue_.step(cycle, transaction);
-  if (forwarder_ && !forwards_first) forwarder_->step(cycle);
-  if (cells_) cells_->edge.egress.step(cycle);
+  if (has_transit) step_transit(cycle);
   transmit_frames(cycle);
 
   const Cycle issue =
       issue_.has_jobs() ? issue_.next_event(cycle, transaction.can_request()) : issue_.next_due();
   Cycle next = std::min({next_port_event(cycle), memory_.next_event(), transaction.next_event(cycle), issue});
-  if (cells_) next = std::min(next, cells_->edge.egress.next_event());
-  if (forwarder_) next = std::min(next, forwarder_->next_event(cycle));
+  if (has_transit)
+    next = std::min(next, cells_ ? cells_->edge.egress.next_event() : forwarder_->next_event(cycle));
   return std::max(cycle + 1, next);
+}
+
+void Gpu::step_transit(Cycle cycle) {
+  if (cells_) {
+    cells_->edge.egress.step(cycle);
+  } else if (mix(cycle) % 2 != 0) {
+    forwarder_->step(cycle);
+  }
 }
 
 void Gpu::advance(Time until) {

@@ -51,10 +51,12 @@ class Gpu final : public Chip, private TransactionTarget {
 
  private:
   Cycle step(Cycle cycle);
+  [[gnu::noinline]] void step_transit(Cycle cycle);
   void serve(Cycle cycle, Packet* request) override;
 
   std::unique_ptr<GpuCellEdge> cells_;
   std::unique_ptr<Forwarder> forwarder_;  // where routes lead through GPUs
+  bool has_transit_ = false;  // one of those two stands between the link and the transaction layer
   IssueUnit issue_;
   MemoryUnit memory_;
 };

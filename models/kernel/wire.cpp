@@ -2,10 +2,11 @@
 
 namespace flitwise {
 
-void Wire::wake_sender(Time arrival, Control control) {
+void Wire::post_and_wake(Time arrival, Control control) {
+  controls_.push({arrival, control});
   const Cycle due = reader_->clock().ceil(arrival);
-  if (control.nacks != nacks_) {
-    nacks_ = control.nacks;
+  if (control.nacks() != nacks_) {
+    nacks_ = control.nacks();
     nack_under_way_ = true;
     nacks_due_.push(due);
   }

@@ -40,10 +40,10 @@ class alignas(kCacheLine) Wire {
     frames_.push({due, frame});
   }
   void post(Time arrival, Control control) {
-    controls_.push({arrival, control});
-    if (control.nacks != nacks_ || reader_blocked_) [[unlikely]] {
-      wake_sender(arrival, control);
+    if (control.nacks() != nacks_ || reader_blocked_) [[unlikely]] {
+      return post_and_wake(arrival, control);
     }
+    controls_.push({arrival, control});
   }
 
   // The link has gone down.
@@ -113,7 +113,7 @@ class alignas(kCacheLine) Wire {
     wheel.add(due, port_);
     reader_->wake_by(due);
   }
-  void wake_sender(Time arrival, Control control);
+  void post_and_wake(Time arrival, Control control);
 
   void find_nack_after(Cycle cycle);
 

@@ -42,21 +42,19 @@ void show_push(const LinkPort& port, Time now, FrameBody body) {
 void show_control(const LinkPort& port, const Clock& clock, Time arrival, Control control,
                   Cycle timer_origin) {
   const Cycle cycle = clock.ceil(arrival);
-  const auto vc = static_cast<Vc>(control.vc);
+  const auto vc = control.vc();
   CreditSender credits = port.channels[vc].credits;
   port.probe.show<LinkEvent::TimerRan>(cycle, port.sender, cycle - timer_origin);
   port.probe.show<LinkEvent::ControlRead>(control);
   port.probe.show<LinkEvent::Credits>(vc, credits,
-                                      CreditSender::Inputs{.update = true, .freed = control.freed});
+                                      CreditSender::Inputs{.update = true, .freed = control.freed()});
   port.probe.show<LinkEvent::Sender>(
-      port.sender,
-      FrameSender::Inputs{
-          .ack = true, .expected = control.expected, .nacks = static_cast<std::uint8_t>(control.nacks)},
+      port.sender, FrameSender::Inputs{.ack = true, .expected = control.expected(), .nacks = control.nacks()},
       cycle - timer_origin);
-  credits.update(control.freed);
+  credits.update(control.freed());
   port.probe.show<Level>(clock.edge(cycle), Level::Of::kCredits, vc, credits.in_use());
   port.probe.show<Level>(clock.edge(cycle), Level::Of::kReplay, vc,
-                         port.sender.unacknowledged_after(control.expected));
+                         port.sender.unacknowledged_after(control.expected()));
 }
 
 void show_buffer(const LinkPort& port, Time now, Vc vc, CreditReceiver::Inputs in) {

@@ -35,7 +35,7 @@ class LinkFlowControl {
     port.channels[vc].credits.send(flits);
   }
   static void take(LinkPort& port, Control control) {
-    port.channels[control.vc].credits.update(control.freed);
+    port.channels[control.vc()].credits.update(control.freed());
   }
   static bool is_paused(const LinkPort& port);
   static void restart(LinkPort& port, Vc vc, BufferState of_peer);

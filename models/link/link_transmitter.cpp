@@ -21,25 +21,35 @@ LinkTransmitter::LinkTransmitter(const LinkContext& context, ControlSender& cont
   }
 }
 
-void LinkTransmitter::submit(Cycle cycle, LinkPort& port, Packet* packet) {
-  if (!port.is_up) [[unlikely]] {
-    return losses_.discard(cycle, packet);
-  }
-  const Vc vc = packet->vc;
+void LinkTransmitter::show_queued(Cycle cycle, const LinkPort& port, Vc vc, bool is_new) const {
+  if (is_new) port.probe.show<LinkEvent::PacketQueued>(cycle, vc);
+  show_queue(port, link_.clock.edge(cycle), vc);
+}
+
+[[gnu::always_inline]] inline void LinkTransmitter::enqueue(Cycle cycle, LinkPort& port, Vc vc,
+                                                            Packer::Packed packed) {
   LinkChannel& channel = port.channels[vc];
   if (channel.queue.empty()) {
     port.waiting |= bit(vc);
     link_.calendar->transmit.add(std::max(cycle, port.free_cycle), port.index);
   }
-  const auto [queued, flits] = packer_ == nullptr || packet->flags.travels_alone
-                                   ? Packer::Packed{packet, packet->flits}
-                                   : packer_->pack(port.index, packet);
-  if (queued != nullptr) channel.queue.push(queued);
-  channel.queued_flits += flits;
+  if (packed.to_queue != nullptr) channel.queue.push(packed.to_queue);
+  channel.queued_flits += packed.added_flits;
   if (channel.queued_flits >= queue_flits_) reset(room_[vc], port.index);
-  if (!port.probe.is_watched()) return;
-  if (queued != nullptr) port.probe.show<LinkEvent::PacketQueued>(cycle, vc);
-  show_queue(port, link_.clock.edge(cycle), vc);
+  if (port.probe.is_watched()) show_queued(cycle, port, vc, packed.to_queue != nullptr);
+}
+
+void LinkTransmitter::pack(Cycle cycle, LinkPort& port, Packet* packet) {
+  enqueue(cycle, port, packet->vc, packer_->pack(port.index, packet));
+}
+
+void LinkTransmitter::submit(Cycle cycle, LinkPort& port, Packet* packet) {
+  if (!port.is_up) [[unlikely]] {
+    return losses_.discard(cycle, packet);
+  }
+  if (packer_ != nullptr && !packet->flags.travels_alone) return pack(cycle, port, packet);
+
+  enqueue(cycle, port, packet->vc, {packet, packet->flits});
 }
 
 // Each control takes effect as of its own arrival, so it does not matter how late it is read.
@@ -49,7 +59,7 @@ void LinkTransmitter::submit(Cycle cycle, LinkPort& port, Packet* packet) {
   port.inbound->read_controls(link_.clock.edge(cycle), [&](Time arrival, Control control) {
     if (port.probe.is_watched()) show_control(port, link_.clock, arrival, control, timer_origin());
     LinkFlowControl::take(port, control);
-    restart = port.sender.acknowledge(control.expected, control.nacks) ? arrival : restart;
+    restart = port.sender.acknowledge(control.expected(), control.nacks()) ? arrival : restart;
   });
   const Cycle lag = cycle - timer_origin();
   port.probe.show<LinkEvent::TimerRan>(cycle, port.sender, lag);

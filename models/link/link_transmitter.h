@@ -45,6 +45,9 @@ class LinkTransmitter {
   Stats stats(Time now) const;
 
  private:
+  void enqueue(Cycle cycle, LinkPort& port, Vc vc, Packer::Packed packed);
+  [[gnu::noinline]] void pack(Cycle cycle, LinkPort& port, Packet* packet);
+  [[gnu::cold, gnu::noinline]] void show_queued(Cycle cycle, const LinkPort& port, Vc vc, bool is_new) const;
   void read_controls(Cycle cycle, LinkPort& port) const;
   void check_timers(Cycle cycle);
   void transmit_due(Cycle cycle);

@@ -14,7 +14,7 @@ namespace flitwise {
 class Packer {
  public:
   struct Packed {
-    Packet* new_bundle;  // to be queued; null if the transaction joined one that is queued already
+    Packet* to_queue;  // a new bundle; null if the transaction joined one that is queued already
     unsigned added_flits;
   };
 

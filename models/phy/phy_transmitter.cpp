@@ -55,7 +55,7 @@ void PhyTransmitter::set_replay_depth(Port port, std::uint32_t frames) {
 }
 
 // Returns whether the frame arrives corrupted.
-bool PhyTransmitter::strikes_frame(Lanes& lanes, Cycle slot, const Frame& frame) {
+inline bool PhyTransmitter::strikes_frame(Lanes& lanes, Cycle slot, const Frame& frame) {
   const PhyProfile& profile = *lanes.profile;
   if (profile.bit_true) {
     const BitTruePort::Fate fate = lanes.bit_true->send(slot, frame);
@@ -74,29 +74,35 @@ bool PhyTransmitter::strikes_frame(Lanes& lanes, Cycle slot, const Frame& frame)
   return corrupted;
 }
 
-bool PhyTransmitter::strikes_control(Lanes& lanes, Cycle slot) {
+inline bool PhyTransmitter::strikes_control(Lanes& lanes, Cycle slot) {
   const PhyProfile& profile = *lanes.profile;
   if (profile.dark) return true;
   if (profile.bit_true) return !lanes.bit_true->control_survives(slot);
   return lanes.errors.strikes(profile.units_of(slot, slot + 1), profile);
 }
 
-void PhyTransmitter::send_frame(Port port, Cycle slot, const Frame& frame) {
-  Lanes& lanes = ports_[port];
-  check(slot >= lanes.free_slot, "a wire exceeded its rate");
-  lanes.free_slot = slot + frame.body.slots;
-  if (!lanes.can_lose && !lanes.has_fec) {
-    lanes.post(lanes.free_slot, frame);
-    return;
-  }
+void PhyTransmitter::send_with_fate(Lanes& lanes, Cycle slot, const Frame& frame) {
   Frame sent = frame;
   sent.corrupted = strikes_frame(lanes, slot, frame);
   if (!lanes.profile->dark) lanes.post(lanes.free_slot, sent);
 }
 
+bool PhyTransmitter::send_with_fate(Lanes& lanes, Cycle slot, Control control) {
+  if (strikes_control(lanes, slot)) return false;
+  lanes.post(slot + 1, control);
+  return true;
+}
+
+void PhyTransmitter::send_frame(Port port, Cycle slot, const Frame& frame) {
+  Lanes& lanes = ports_[port];
+  check(slot >= lanes.free_slot, "a wire exceeded its rate");
+  lanes.free_slot = slot + frame.body.slots;
+  lanes.can_lose || lanes.has_fec ? send_with_fate(lanes, slot, frame) : lanes.post(lanes.free_slot, frame);
+}
+
 bool PhyTransmitter::send_control(Port port, Cycle slot, Control control) {
   Lanes& lanes = ports_[port];
-  if (lanes.can_lose && strikes_control(lanes, slot)) return false;
+  if (lanes.can_lose) return send_with_fate(lanes, slot, control);
   lanes.post(slot + 1, control);
   return true;
 }

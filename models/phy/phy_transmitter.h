@@ -53,7 +53,7 @@ class PhyTransmitter {
   void warm_wires(std::uint32_t frames) const;
 
  private:
-  struct Lanes {
+  struct alignas(kCacheLine) Lanes {
     const PhyProfile* profile = nullptr;
     Channel channel{};
     Cycle free_slot = 0;
@@ -72,8 +72,10 @@ class PhyTransmitter {
     }
   };
 
-  [[gnu::noinline]] bool strikes_frame(Lanes& lanes, Cycle slot, const Frame& frame);
-  [[gnu::noinline]] static bool strikes_control(Lanes& lanes, Cycle slot);
+  bool strikes_frame(Lanes& lanes, Cycle slot, const Frame& frame);
+  [[gnu::noinline]] void send_with_fate(Lanes& lanes, Cycle slot, const Frame& frame);
+  static bool strikes_control(Lanes& lanes, Cycle slot);
+  [[gnu::noinline]] static bool send_with_fate(Lanes& lanes, Cycle slot, Control control);
 
   std::vector<Lanes> ports_;
   Stats stats_;

@@ -22,11 +22,27 @@ struct Frame {
 };
 
 // The cumulative counts in a frame's header or an idle slot. Later ones make up for any that were lost.
-struct Control {
-  std::uint32_t expected : 24 = 0;  // the ACK: the next sequence number
-  std::uint32_t nacks : 8 = 0;      // so far
-  std::uint32_t freed : 24 = 0;     // flits of `vc`
-  std::uint32_t vc : 8 = 0;
+class Control {
+ public:
+  Control() = default;
+  // `expected` has at most 24 bits; `freed` is cut to as many.
+  Control(std::uint32_t expected, std::uint8_t nacks, std::uint32_t freed, Vc vc)
+      : ack_(expected | (std::uint32_t{nacks} << 24)),
+        credits_((freed & kCount) | (std::uint32_t{vc} << 24)) {}
+
+  // The ACK: the next sequence number.
+  std::uint32_t expected() const { return ack_ & kCount; }
+  // So far.
+  std::uint8_t nacks() const { return static_cast<std::uint8_t>(ack_ >> 24); }
+  // Flits of vc().
+  std::uint32_t freed() const { return credits_ & kCount; }
+  Vc vc() const { return static_cast<Vc>(credits_ >> 24); }
+
+ private:
+  static constexpr std::uint32_t kCount = (1U << 24) - 1;
+
+  std::uint32_t ack_ = 0;
+  std::uint32_t credits_ = 0;
 };
 
 }  // namespace flitwise

@@ -24,10 +24,11 @@ class IslipPolicy final : public Allocator {
         matching_(context.ports) {}
 
   void allocate(const Requests& requests, std::vector<Grant>& grants) override {
-    const IslipAllocator::Inputs in{.request = {requests.requesters, requests.free_inputs.size()},
-                                    .input_ready = requests.free_inputs,
-                                    .output_ready = requests.ready_outputs,
-                                    .commit = commit_all_};
+    const IslipAllocator::Inputs in{
+        .request = {requests.requesters, static_cast<unsigned>(requests.free_inputs.size())},
+        .input_ready = requests.free_inputs,
+        .output_ready = requests.ready_outputs,
+        .commit = commit_all_};
     twin_.eval(in, matching_);
     probe.show<Allocated>(requests.cycle, in, matching_);
     twin_.tick(in, matching_);

@@ -154,7 +154,7 @@ class AllocatorGuard final : public Allocator, private Allocator::Queues {
   bool has_request(const Requests& requests) const {
     bool found = false;
     for_each_bit(requests.ready_outputs, [&](unsigned output) {
-      const ConstBits inputs = BitRows{requests.requesters, inputs_.size()}[output];
+      const ConstBits inputs = BitRows{requests.requesters, static_cast<unsigned>(inputs_.size())}[output];
       for (std::size_t w = 0; w < inputs.size(); ++w)
         found = found || (inputs[w] & requests.free_inputs[w]) != 0;
     });

@@ -38,6 +38,7 @@ inline void CrossbarCore::drop_request(unsigned vc, Port input, Port output) {
 
 void CrossbarCore::accept(Packet* packet, Port output, Vc output_vc) {
   enter(*packet, output, output_vc);
+  ++queued_;
   const Port input = packet->input;
   const Vc input_vc = packet->input_vc;
   LinkedQueues<Packet>& queues = inputs_[input].queues;
@@ -74,7 +75,7 @@ inline void CrossbarCore::finish_crossing(Cycle cycle, Port input) {
 }
 
 inline Word CrossbarCore::offered_channels(Port input, Port output) const {
-  if (voq_ && used_vcs_ == 1) return 1;
+  if (voq_ && (ready_vcs_ & (ready_vcs_ - 1)) == 0) return ready_vcs_;
   Word channels = 0;
   for (unsigned vc = 0; vc < used_vcs_; ++vc) {
     if (voq_) {
@@ -117,6 +118,7 @@ inline Packet* CrossbarCore::take(Cycle cycle, Port input, Port output) {
 inline void CrossbarCore::cross(Cycle cycle, Port input, Port output) {
   Input& from = inputs_[input];
   Packet* const packet = take(cycle, input, output);
+  --queued_;
   from.vc = packet->input_vc;
   from.output = output;
   from.flits = packet->flits;
@@ -149,15 +151,30 @@ inline void CrossbarCore::merge_requests() {
   }
 }
 
+// Finds the ready outputs, and returns the rows of their requests; null if there is none.
+inline const Word* CrossbarCore::gather_requests() {
+  Word ready_vcs = 0;
+  for (std::size_t w = 0; w < ready_outputs_.size(); ++w) {
+    Word ready = 0;
+    for (unsigned vc = 0; vc < used_vcs_; ++vc) {
+      const Word outputs = requested_[vc][w] & (*room_)[vc][w] & free_outputs_[w];
+      ready |= outputs;
+      if (outputs != 0) ready_vcs |= bit(vc);
+    }
+    ready_outputs_[w] = ready;
+  }
+  ready_vcs_ = ready_vcs;
+  if (ready_vcs == 0) return nullptr;
+  if ((ready_vcs & (ready_vcs - 1)) == 0) return requesters(std::countr_zero(ready_vcs), 0).data();
+  merge_requests();
+  return request_[0].data();
+}
+
 inline void CrossbarCore::allocate(Cycle cycle) {
-  Word some = 0;
-  for (std::size_t w = 0; w < ready_outputs_.size(); ++w) some |= ready_outputs_[w] = ready_outputs(w);
-  if (some == 0) return;
-  // The rows of the first channel come first.
-  if (used_vcs_ > 1) merge_requests();
+  const Word* const requests = gather_requests();
+  if (requests == nullptr) return;
   grants_.clear();
-  allocator_->allocate(
-      {cycle, free_inputs_, ready_outputs_, (used_vcs_ > 1 ? request_ : requesters_).rows().words}, grants_);
+  allocator_->allocate({cycle, free_inputs_, ready_outputs_, requests}, grants_);
   for (const auto [input, output] : grants_) cross(cycle, input, output);
 }
 
@@ -166,13 +183,13 @@ void CrossbarCore::step(Cycle cycle) {
     crossings_.take(cycle, [&](unsigned input) { finish_crossing(cycle, static_cast<Port>(input)); });
   }
   probe.show<CoreEvent::Allocating>(cycle, *room_);
-  allocate(cycle);
+  if (queued_ != 0) allocate(cycle);
   probe.show<CoreEvent::Stepped>(cycle);
 }
 
 Cycle CrossbarCore::next_event(Cycle cycle) const {
   probe.show<CoreEvent::Sleeping>(*room_);
-  for (std::size_t w = 0; w < ready_outputs_.size(); ++w) {
+  for (std::size_t w = 0; queued_ != 0 && w < ready_outputs_.size(); ++w) {
     if (ready_outputs(w) != 0) return cycle + 1;
   }
   return crossings_.next_after(cycle);

@@ -53,6 +53,7 @@ class CrossbarCore final : public SwitchCore, private Allocator::Queues {
   unsigned backlog(Port output) const override { return SwitchCore::backlog(output); }
   Packet* take(Cycle cycle, Port input, Port output);
   void finish_crossing(Cycle cycle, Port input);
+  const Word* gather_requests();
   void merge_requests();
   void allocate(Cycle cycle);
   void cross(Cycle cycle, Port input, Port output);
@@ -61,7 +62,9 @@ class CrossbarCore final : public SwitchCore, private Allocator::Queues {
   unsigned radix_;
   unsigned vcs_;
   unsigned used_vcs_ = 0;  // up to the highest that has carried a packet
+  unsigned queued_ = 0;    // packets
   Stop queue_;
+  Word ready_vcs_ = 0;  // in this cycle: channels with a request for a ready output
   const BitMatrix* room_;
 
   std::vector<Input> inputs_;

@@ -29,7 +29,8 @@ def test_it_names_its_dependencies_and_nothing_of_the_checkout(package):
     assert all(
         name in depends for name in ["libsystemc", "libcsv", "libpugixml", "zlib1g", "python3-distributed"]
     )
-    assert [path.name for path in (prefix / "include").rglob("*.h")] == ["platform.h"]
+    assert {path.stem for path in (prefix / "include").rglob("*.h")} == {
+        "platform", "types", "settings", "policy", "component", "phy", "link", "transaction", "switch", "gpu"}
     for path in filter(Path.is_file, prefix.rglob("*")):
         assert path.resolve().is_relative_to(prefix)
         assert path.suffix not in (".cmake", ".py") or str(ROOT) not in path.read_text(), path
@@ -63,6 +64,15 @@ def test_another_project_links_the_library(package, tmp_path):
     )
     run("cmake", "--build", tmp_path)
     assert run(tmp_path / "tlm_example") == run(Path(BINARY).with_name("tlm_example"))
+
+
+@pytest.mark.parametrize("name", ["link_pair", "one_switch", "own_policy"])
+def test_an_example_is_short_and_passes_its_own_tests(package, tmp_path, name):
+    source = package[1] / "share/flitwise/examples" / name
+    assert sum(len(path.read_text().splitlines()) for path in source.iterdir()) < 150
+    run("cmake", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={package[1]}")
+    run("cmake", "--build", tmp_path)
+    run("ctest", "--test-dir", tmp_path, "--no-tests=error")
 
 
 def test_the_released_example_still_builds_and_runs(package, tmp_path):

@@ -107,6 +107,8 @@ LOADED = {
 }
 # One decides whether a system is refused, and the other whether it gets a warning.
 NOT_IN_RESULTS = {"routing.allow_deadlock", "link.reach_m"}
+# Each has one built-in value; tests/cli/test_plugins.py gives it another.
+POLICIES = {"switch.allocator", "link.arbiter"}
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +124,7 @@ def mixed_run(tmp_path_factory):
 
 def test_every_listed_setting_has_a_case():
     assert set(re.findall(r"^\| `(\S+)`", flitwise("settings").stdout, re.M)) == {
-        *CHANGES, *SPECIAL, *LOADED, *NOT_IN_RESULTS}
+        *CHANGES, *SPECIAL, *LOADED, *NOT_IN_RESULTS, *POLICIES}
 
 
 @pytest.mark.parametrize("key", CHANGES)

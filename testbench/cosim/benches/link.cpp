@@ -126,7 +126,7 @@ class LinkFollower final : public LinkPorts {
 
   void control_sent(Control control) {
     tx_control_ready.put(1);
-    tx_control_vc.put(control.vc);
+    tx_control_vc.put(control.vc());
     const Burst burst(control);
     tx_control.put(burst.words(0));
     tx_control_crc.put(burst.crc());
@@ -142,7 +142,7 @@ class LinkFollower final : public LinkPorts {
     }
     put_control(Burst(control));
     finish_cycle();
-    for (; !kept_.empty() && kept_.front().front().sequence != control.expected; kept_.pop_front())
+    for (; !kept_.empty() && kept_.front().front().sequence != control.expected(); kept_.pop_front())
       kept_beats_ -= kept_.front().size();
   }
 
@@ -234,7 +234,7 @@ void fill_beat_storage(LinkFollower& rtl, unsigned first_beats) {
   }
   rtl.offer(packet);
   rtl.slot_unused();
-  rtl.control_read({.nacks = 1});
+  rtl.control_read({0, 1, 0, 0});
   rtl.frame_repeated(0);
 }
 

@@ -148,13 +148,13 @@ class PeerEpisode {
     const auto control = std::bit_cast<Control>(rtl_->tx_control.get());
     if (rtl_->tx_control_crc.get() != Burst(control).crc())
       rtl_->fail("tx_control_crc_o is not the CRC of the control");
-    if (control.vc >= scene_.vcs) rtl_->fail("a control is for a channel that is not in use");
-    acknowledged_ += (control.expected - acknowledged_) & sequence_mask();
-    if (acknowledged_ > model_frames_.size() || control.expected > sequence_mask())
+    if (control.vc() >= scene_.vcs) rtl_->fail("a control is for a channel that is not in use");
+    acknowledged_ += (control.expected() - acknowledged_) & sequence_mask();
+    if (acknowledged_ > model_frames_.size() || control.expected() > sequence_mask())
       rtl_->fail("a control acknowledges a frame that was not sent");
-    std::uint64_t& freed = flits_freed_[control.vc];
-    freed += (control.freed - freed) & CreditSender::kCountMask;
-    if (freed > flits_sent_[control.vc]) rtl_->fail("a control frees flits that were not sent");
+    std::uint64_t& freed = flits_freed_[control.vc()];
+    freed += (control.freed() - freed) & CreditSender::kCountMask;
+    if (freed > flits_sent_[control.vc()]) rtl_->fail("a control frees flits that were not sent");
     if (!scene_.loses()) model_.wire().post(now() + scene_.profile->timing.latency(), control);
   }
 
