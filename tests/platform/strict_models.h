@@ -29,7 +29,7 @@ struct StrictInitiator : sc_core::sc_module, tlm::tlm_mm_interface {
     dont_initialize();
   }
 
-  void run(const std::function<void()>& script) {
+  void run(const std::function<void()>& script) const {
     sc_core::sc_spawn(script);
     sc_core::sc_start();
     EXPECT_EQ(answered, sent);
