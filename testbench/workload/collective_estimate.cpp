@@ -11,9 +11,9 @@
 namespace flitwise {
 namespace {
 
-// Takes the lanes of all ranks through their steps by the rules of KernelRunner: slices, flags, credits,
-// fences and the window. The network tells at once when an access will end, so no access has an event of its
-// own.
+// Takes the thread blocks of all ranks through their steps by the rules of KernelRunner: slices, flags,
+// credits, fences and the window. The network tells at once when an access will end, so no access has an
+// event of its own.
 class KernelDryRun {
  public:
   // Runs the first `most_passes` passes.
@@ -25,24 +25,24 @@ class KernelDryRun {
     for (unsigned rank = 0; rank < collective.ranks(); ++rank) {
       Kernel& kernel = kernels_.emplace_back(kernel_for(collective, rank, config));
       kernel.passes = std::min(kernel.passes, most_passes);
-      for (const Lane& lane : kernel.lanes)
-        lanes_.push_back({&kernel, &lane, collective.communicator->gpu(rank), to_ns(kernel.launch)});
+      for (const ThreadBlock& block : kernel.thread_blocks)
+        blocks_.push_back({&kernel, &block, collective.communicator->gpu(rank), to_ns(kernel.launch)});
     }
   }
 
   double run(double limit_ns) && {
-    for (Cursor& lane : lanes_) wake(&lane, lane.free_at);
+    for (Cursor& block : blocks_) wake(&block, block.free_at);
     while (!events_.empty() && end_ < limit_ns) {
       const Event event = events_.top();
       events_.pop();
       end_ = std::max(end_, now_ = event.time);
       if (event.action == Action::kAdvance) {
-        event.lane->is_scheduled = false;
-        advance(*event.lane);
+        event.block->is_scheduled = false;
+        advance(*event.block);
       } else if (event.action == Action::kWrite) {
-        write(*event.lane);
+        write(*event.block);
       } else {
-        send_flags(*event.lane, *event.chunk, event.action == Action::kFlagAndAnnounce);
+        send_flags(*event.block, *event.chunk, event.action == Action::kFlagAndAnnounce);
       }
     }
     return end_;
@@ -79,7 +79,7 @@ class KernelDryRun {
   };
   struct Cursor {
     const Kernel* kernel;
-    const Lane* lane;
+    const ThreadBlock* definition;
     GpuId gpu;
     double free_at;
     std::shared_ptr<const Chunk> chunk{};
@@ -100,7 +100,7 @@ class KernelDryRun {
   struct Event {
     double time;
     std::uint64_t order;
-    Cursor* lane;
+    Cursor* block;
     Action action;
     std::shared_ptr<const Chunk> chunk{};  // of flags
     bool operator>(const Event& other) const {
@@ -108,9 +108,9 @@ class KernelDryRun {
     }
   };
 
-  void wake(Cursor* lane, double time) {
-    if (lane != nullptr && !std::exchange(lane->is_scheduled, true))
-      events_.push({std::max(time, now_), order_++, lane, Action::kAdvance});
+  void wake(Cursor* block, double time) {
+    if (block != nullptr && !std::exchange(block->is_scheduled, true))
+      events_.push({std::max(time, now_), order_++, block, Action::kAdvance});
   }
 
   void land(Arrivals& arrivals, double time) {
@@ -122,39 +122,40 @@ class KernelDryRun {
     return &connections_[(std::uint64_t{sender} << 44) | (std::uint64_t{receiver} << 24) | number];
   }
 
-  bool begin_step(Cursor& lane) {
-    if (lane.steps_begun == lane.lane->steps * lane.kernel->passes) return false;
-    Chunk chunk{lane.lane->step_at(lane.steps_begun % lane.lane->steps), lane.steps_begun / lane.lane->steps};
+  bool begin_step(Cursor& block) {
+    if (block.steps_begun == block.definition->steps * block.kernel->passes) return false;
+    Chunk chunk{block.definition->step_at(block.steps_begun % block.definition->steps),
+                block.steps_begun / block.definition->steps};
     Step& step = chunk.step;
-    const std::uint64_t most = lane.kernel->chunk_bytes;
+    const std::uint64_t most = block.kernel->chunk_bytes;
     step.bytes = std::min(most, step.bytes - std::min(step.bytes, chunk.pass * most));
     if (step.bytes != 0 && !step.remote_source) {
       for (const GpuId peer : step.from)
-        chunk.from.push_back(connection(peer, lane.gpu, step.from_connection));
+        chunk.from.push_back(connection(peer, block.gpu, step.from_connection));
     }
     if (step.bytes != 0 && !step.remote_target) {
-      for (const GpuId peer : step.to) chunk.to.push_back(connection(lane.gpu, peer, step.to_connection));
+      for (const GpuId peer : step.to) chunk.to.push_back(connection(block.gpu, peer, step.to_connection));
     }
-    lane.chunk = std::make_shared<const Chunk>(std::move(chunk));
-    lane.moved = 0;
-    ++lane.steps_begun;
+    block.chunk = std::make_shared<const Chunk>(std::move(chunk));
+    block.moved = 0;
+    ++block.steps_begun;
     return true;
   }
 
   // Returns false while a flag that the slice needs has not been sent.
-  bool open_slice(Cursor& lane) {
-    const Chunk& chunk = *lane.chunk;
+  bool open_slice(Cursor& block) {
+    const Chunk& chunk = *block.chunk;
     std::optional<double> seen;
     const auto await = [&](Arrivals& arrivals, std::size_t index) {
       if (index >= arrivals.times.size()) {
-        arrivals.waiter = &lane;
+        arrivals.waiter = &block;
         return false;
       }
-      seen = std::max(seen.value_or(lane.free_at), arrivals.times[index]);
+      seen = std::max(seen.value_or(block.free_at), arrivals.times[index]);
       return true;
     };
-    for (unsigned flag = lane.moved == 0 ? chunk.step.awaits : 0; flag != 0; --flag) {
-      if (!await(barriers_[{lane.gpu, chunk.step.awaited, chunk.pass}], flag - 1)) return false;
+    for (unsigned flag = block.moved == 0 ? chunk.step.awaits : 0; flag != 0; --flag) {
+      if (!await(barriers_[{block.gpu, chunk.step.awaited, chunk.pass}], flag - 1)) return false;
     }
     const auto slots = static_cast<std::size_t>(config_->slots);
     for (Connection* from : chunk.from) {
@@ -165,11 +166,11 @@ class KernelDryRun {
     }
     for (Connection* from : chunk.from) ++from->received;
     for (Connection* to : chunk.to) ++to->sent;
-    if (seen) lane.free_at = *seen + network_->local_ns() + config_->poll_ns;
+    if (seen) block.free_at = *seen + network_->local_ns() + config_->poll_ns;
     const bool is_connected = !chunk.from.empty() || !chunk.to.empty();
-    lane.slice_end = is_connected ? std::min(chunk.step.bytes, lane.moved + slice_bytes(chunk.step.bytes))
-                                  : chunk.step.bytes;
-    lane.has_slice = true;
+    block.slice_end = is_connected ? std::min(chunk.step.bytes, block.moved + slice_bytes(chunk.step.bytes))
+                                   : chunk.step.bytes;
+    block.has_slice = true;
     return true;
   }
 
@@ -180,94 +181,94 @@ class KernelDryRun {
                       sizes_.slice);
   }
 
-  bool window_is_full(const Cursor& lane) const {
-    return lane.window_used >= static_cast<std::uint64_t>(config_->window_bytes);
+  bool window_is_full(const Cursor& block) const {
+    return block.window_used >= static_cast<std::uint64_t>(config_->window_bytes);
   }
 
-  void advance(Cursor& lane) {
-    while ((lane.chunk || begin_step(lane)) && (lane.has_slice || open_slice(lane))) {
-      for (; window_is_full(lane); --lane.written) {
-        if (lane.written == 0) return;
-        lane.free_at = std::max(lane.free_at, lane.batches.front().retired);
-        lane.window_used -= lane.batches.front().cost;
-        lane.batches.erase(lane.batches.begin());
+  void advance(Cursor& block) {
+    while ((block.chunk || begin_step(block)) && (block.has_slice || open_slice(block))) {
+      for (; window_is_full(block); --block.written) {
+        if (block.written == 0) return;
+        block.free_at = std::max(block.free_at, block.batches.front().retired);
+        block.window_used -= block.batches.front().cost;
+        block.batches.erase(block.batches.begin());
       }
-      if (lane.free_at > now_) {
-        wake(&lane, lane.free_at);
+      if (block.free_at > now_) {
+        wake(&block, block.free_at);
         return;
       }
-      read(lane);
+      read(block);
     }
   }
 
   // A batch is some pieces, few enough for a slice and the window to hold several batches.
-  void read(Cursor& lane) {
+  void read(Cursor& block) {
     constexpr std::uint64_t kBatches = 8;
-    const Chunk& chunk = *lane.chunk;
+    const Chunk& chunk = *block.chunk;
     const Step& step = chunk.step;
     const std::uint64_t fan =
         std::max({std::size_t{1}, chunk.from.size(), step.in_switch ? 1 : step.to.size()});
     const std::uint64_t pieces =
         std::min(step.bytes / 2, config_->window_bytes / fan) / kBatches / sizes_.piece();
     const std::uint64_t bytes =
-        std::min(std::max<std::uint64_t>(1, pieces) * sizes_.piece(), lane.slice_end - lane.moved);
+        std::min(std::max<std::uint64_t>(1, pieces) * sizes_.piece(), block.slice_end - block.moved);
     const std::uint64_t cost = sizes_.wire(bytes) * fan;
 
-    double ready = lane.free_at = now_ + (static_cast<double>(cost) / lane.lane->gbyte_per_s);
+    double ready = block.free_at = now_ + (static_cast<double>(cost) / block.definition->gbyte_per_s);
     if (const std::uint64_t local = (step.source ? bytes : 0) + (chunk.from.size() * sizes_.wire(bytes));
         local != 0) {
-      const double done = network_->local_access(lane.gpu, local, now_);
+      const double done = network_->local_access(block.gpu, local, now_);
       if (chunk.from.empty() || !sizes_.has_flags()) ready = std::max(ready, done);
     }
     if (step.remote_source && bytes != 0)
       ready =
-          std::max(ready, network_->access(OpKind::kReduceLoad, lane.gpu, lane.gpu, bytes, now_).answered);
-    lane.writes_at = std::max(lane.writes_at, ready);
-    events_.push({lane.writes_at, order_++, &lane, Action::kWrite});
+          std::max(ready, network_->access(OpKind::kReduceLoad, block.gpu, block.gpu, bytes, now_).answered);
+    block.writes_at = std::max(block.writes_at, ready);
+    events_.push({block.writes_at, order_++, &block, Action::kWrite});
 
-    lane.moved += bytes;
-    lane.window_used += cost;
-    lane.has_slice = lane.moved != lane.slice_end;
-    lane.batches.push_back({lane.chunk, bytes, cost, !lane.has_slice, lane.moved == step.bytes});
-    if (lane.moved == step.bytes) lane.chunk.reset();
+    block.moved += bytes;
+    block.window_used += cost;
+    block.has_slice = block.moved != block.slice_end;
+    block.batches.push_back({block.chunk, bytes, cost, !block.has_slice, block.moved == step.bytes});
+    if (block.moved == step.bytes) block.chunk.reset();
   }
 
-  void write(Cursor& lane) {
-    Batch& batch = lane.batches[lane.written++];
+  void write(Cursor& block) {
+    Batch& batch = block.batches[block.written++];
     const Step& step = batch.chunk->step;
-    lane.retired = std::max(lane.retired, now_);
+    block.retired = std::max(block.retired, now_);
     for (std::size_t i = 0; batch.bytes != 0 && i < step.to.size() && (i == 0 || !step.in_switch); ++i) {
       const auto [landed, answered] =
-          network_->access(step.in_switch ? OpKind::kMulticastStore : OpKind::kStore, lane.gpu, step.to[i],
+          network_->access(step.in_switch ? OpKind::kMulticastStore : OpKind::kStore, block.gpu, step.to[i],
                            sizes_.wire(batch.bytes), now_);
-      lane.landed = std::max(lane.landed, landed);
-      lane.retired = std::max(lane.retired, answered);
-      lane.needs_fence = !sizes_.has_flags();
+      block.landed = std::max(block.landed, landed);
+      block.retired = std::max(block.retired, answered);
+      block.needs_fence = !sizes_.has_flags();
     }
     if (step.target && batch.bytes != 0)
-      lane.retired = std::max(lane.retired, network_->local_access(lane.gpu, batch.bytes, now_));
-    batch.retired = lane.retired;
-    end_ = std::max(end_, lane.retired);
-    if (batch.ends_slice) end_slice(lane, batch);
+      block.retired = std::max(block.retired, network_->local_access(block.gpu, batch.bytes, now_));
+    batch.retired = block.retired;
+    end_ = std::max(end_, block.retired);
+    if (batch.ends_slice) end_slice(block, batch);
     batch.chunk.reset();
-    if (window_is_full(lane)) wake(&lane, now_);
+    if (window_is_full(block)) wake(&block, now_);
   }
 
   // Flags are sent in an event of their own, since they wait for what the links hold at that time.
-  void end_slice(Cursor& lane, const Batch& batch) {
+  void end_slice(Cursor& block, const Batch& batch) {
     const Chunk& chunk = *batch.chunk;
     if (sizes_.has_flags()) {
-      for (Connection* to : chunk.to) land(to->data, lane.landed);
+      for (Connection* to : chunk.to) land(to->data, block.landed);
     }
     const bool announces = batch.ends_step && !chunk.step.announces_to.empty();
-    const bool fences = (announces || !chunk.to.empty()) && std::exchange(lane.needs_fence, false);
-    events_.push({lane.retired + (fences ? config_->fence_ns : 0), order_++, &lane,
+    const bool fences = (announces || !chunk.to.empty()) && std::exchange(block.needs_fence, false);
+    events_.push({block.retired + (fences ? config_->fence_ns : 0), order_++, &block,
                   announces ? Action::kFlagAndAnnounce : Action::kFlag, batch.chunk});
   }
 
-  void send_flags(const Cursor& lane, const Chunk& chunk, bool announces) {
+  void send_flags(const Cursor& block, const Chunk& chunk, bool announces) {
     const Step& step = chunk.step;
-    const auto at = [&](GpuId peer) { return now_ + network_->flag_ns(lane.gpu, peer, now_); };
+    const auto at = [&](GpuId peer) { return now_ + network_->flag_ns(block.gpu, peer, now_); };
     for (std::size_t i = 0; !sizes_.has_flags() && i < chunk.to.size(); ++i)
       land(chunk.to[i]->data, at(step.to[i]));
     for (std::size_t i = 0; i < chunk.from.size(); ++i) land(chunk.from[i]->credits, at(step.from[i]));
@@ -275,14 +276,14 @@ class KernelDryRun {
     for (const GpuId peer : step.announces_to) land(barriers_[{peer, step.announced, chunk.pass}], at(peer));
     // The switch sends the source a copy too.
     if (step.in_switch)
-      land(barriers_[{lane.gpu, step.announced, chunk.pass}], at(step.announces_to.front()));
+      land(barriers_[{block.gpu, step.announced, chunk.pass}], at(step.announces_to.front()));
   }
 
   const KernelConfig* config_;
   FlowNetwork* network_;
   ProtocolSizes sizes_;
   std::vector<Kernel> kernels_;
-  std::vector<Cursor> lanes_;
+  std::vector<Cursor> blocks_;
   std::unordered_map<std::uint64_t, Connection> connections_;
   std::map<std::tuple<GpuId, std::uint64_t, std::uint64_t>, Arrivals> barriers_;  // by GPU, name and pass
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;

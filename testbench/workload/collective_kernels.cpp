@@ -1,4 +1,4 @@
-// The lanes of one rank, for each algorithm.
+// The thread blocks of one rank, for each algorithm.
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ namespace {
 
 using Kind = CollectiveKind;
 
-// What the lanes of a rank know. They each keep a copy.
+// What the thread blocks of a rank know. They each keep a copy.
 struct Rank {
   const Collective* collective;
   unsigned own;
@@ -37,15 +37,16 @@ Step on_channel(unsigned channel, Extent extent) {
 }
 
 void add_step(Kernel& kernel, double rate, const Step& step) {
-  kernel.lanes.push_back({rate, 1, [step](unsigned) { return step; }});
+  kernel.thread_blocks.push_back({rate, 1, [step](unsigned) { return step; }});
 }
 
-// Lanes that take `count` steps in turn.
-void deal(Kernel& kernel, double rate, unsigned lanes, unsigned count,
+// Thread blocks that take `count` steps in turn.
+void deal(Kernel& kernel, double rate, unsigned thread_blocks, unsigned count,
           const std::function<Step(unsigned)>& step_at) {
-  for (unsigned lane = 0; lane < std::min(lanes, count); ++lane) {
-    kernel.lanes.push_back({rate, ceil_div(count - lane, lanes),
-                            [=](unsigned index) { return step_at(lane + (index * lanes)); }});
+  for (unsigned thread_block = 0; thread_block < std::min(thread_blocks, count); ++thread_block) {
+    kernel.thread_blocks.push_back({rate, ceil_div(count - thread_block, thread_blocks), [=](unsigned index) {
+                                      return step_at(thread_block + (index * thread_blocks));
+                                    }});
   }
 }
 
@@ -57,19 +58,19 @@ void add_ring(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   const auto place = static_cast<unsigned>(std::ranges::find(order, rank.own) - order.begin());
   const unsigned first = rank.kind() == Kind::kAllGather ? ranks : 1;
   const unsigned last = rank.kind() == Kind::kReduceScatter ? ranks : (2 * ranks) - 1;
-  kernel.lanes.push_back({rate, last - first + 1, [=, &order](unsigned index) {
-                            const auto upstream = [&](unsigned distance) {
-                              return order[(place + (2 * ranks) - distance) % ranks];
-                            };
-                            const unsigned position = first + index;
-                            const Extent extent = rank.block(upstream(position), channel);
-                            Step step = on_channel(channel, extent);
-                            if (position != first) step.from = {rank.gpu(upstream(1))};
-                            if (position != last) step.to = {rank.gpu(upstream(ranks - 1))};
-                            if (position <= ranks) step.source = rank.input(extent);
-                            if (position >= ranks) step.target = rank.output(extent);
-                            return step;
-                          }});
+  kernel.thread_blocks.push_back({rate, last - first + 1, [=, &order](unsigned index) {
+                                    const auto upstream = [&](unsigned distance) {
+                                      return order[(place + (2 * ranks) - distance) % ranks];
+                                    };
+                                    const unsigned position = first + index;
+                                    const Extent extent = rank.block(upstream(position), channel);
+                                    Step step = on_channel(channel, extent);
+                                    if (position != first) step.from = {rank.gpu(upstream(1))};
+                                    if (position != last) step.to = {rank.gpu(upstream(ranks - 1))};
+                                    if (position <= ranks) step.source = rank.input(extent);
+                                    if (position >= ranks) step.target = rank.output(extent);
+                                    return step;
+                                  }});
 }
 
 struct Relatives {
@@ -122,7 +123,7 @@ Step from_root(Rank rank, const Relatives& relatives, unsigned channel, Extent e
 // broadcast and reduce; all_gather and reduce_scatter as one of those for each rank.
 void add_rooted(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   const bool is_single = has_root(rank.kind());
-  kernel.lanes.push_back(
+  kernel.thread_blocks.push_back(
       {rate, is_single ? 1 : rank.ranks(), [=](unsigned index) {
          const Relatives relatives = relatives_of(rank, is_single ? rank.collective->root : index, channel);
          return (adds(rank.kind()) ? towards_root : from_root)(
@@ -196,8 +197,8 @@ void add_direct(Kernel& kernel, const KernelConfig& config, Rank rank) {
   });
 }
 
-// One lane copies the input to a buffer that the switch reads. After a barrier, one makes reducing loads and
-// multicast stores of the rank's block. After another, one copies the results to the output.
+// One thread block copies the input to a buffer that the switch reads. After a barrier, one makes reducing
+// loads and multicast stores of the rank's block. After another, one copies the results to the output.
 void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   constexpr std::uint64_t kTerms = kScratch;
   constexpr std::uint64_t kResults = kScratch + kBufferStride;
@@ -211,18 +212,18 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   const std::uint64_t terms_are_in = 2 * channel;
   const std::uint64_t results_are_in = terms_are_in + 1;
   if (reduces) {
-    kernel.lanes.push_back({rate, blocks, [=](unsigned block) {
-                              const Extent extent = extent_of(block);
-                              Step step{.bytes = extent.bytes,
-                                        .source = rank.input(extent),
-                                        .target = kTerms + extent.offset,
-                                        .in_switch = !is_single,
-                                        .announced = terms_are_in};
-                              if (block + 1 == blocks)
-                                step.announces_to =
-                                    is_single ? Peers{rank.gpu(rank.collective->root)} : rank.others();
-                              return step;
-                            }});
+    kernel.thread_blocks.push_back({rate, blocks, [=](unsigned block) {
+                                      const Extent extent = extent_of(block);
+                                      Step step{.bytes = extent.bytes,
+                                                .source = rank.input(extent),
+                                                .target = kTerms + extent.offset,
+                                                .in_switch = !is_single,
+                                                .announced = terms_are_in};
+                                      if (block + 1 == blocks)
+                                        step.announces_to = is_single ? Peers{rank.gpu(rank.collective->root)}
+                                                                      : rank.others();
+                                      return step;
+                                    }});
   }
   if (!is_single || rank.own == rank.collective->root) {
     const Extent extent = extent_of(rank.own);
@@ -243,14 +244,14 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
     add_step(kernel, rate, step);
   }
   if (!spreads) return;
-  kernel.lanes.push_back({rate, blocks, [=](unsigned block) {
-                            const Extent extent = extent_of(block);
-                            return Step{.bytes = extent.bytes,
-                                        .source = kResults + extent.offset,
-                                        .target = rank.output(extent),
-                                        .awaits = block == 0 ? blocks : 0,
-                                        .awaited = results_are_in};
-                          }});
+  kernel.thread_blocks.push_back({rate, blocks, [=](unsigned block) {
+                                    const Extent extent = extent_of(block);
+                                    return Step{.bytes = extent.bytes,
+                                                .source = kResults + extent.offset,
+                                                .target = rank.output(extent),
+                                                .awaits = block == 0 ? blocks : 0,
+                                                .awaited = results_are_in};
+                                  }});
 }
 
 // In round r a rank sends to the one r places on. The rounds are dealt over the channels, each of which has a
@@ -258,7 +259,8 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
 void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
   const unsigned ranks = rank.ranks();
   const bool is_shift = rank.kind() == Kind::kSendRecv;
-  const unsigned lanes = rank.collective->algorithm == Algorithm::kRing ? rank.channels : config.channels;
+  const unsigned thread_blocks =
+      rank.collective->algorithm == Algorithm::kRing ? rank.channels : config.channels;
   const auto step_at = [=](bool is_send, unsigned index) {
     const unsigned round = is_shift ? 1 : index / rank.channels;
     const unsigned channel = index % rank.channels;
@@ -273,7 +275,7 @@ void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
     return step;
   };
   for (const bool is_send : {true, false}) {
-    deal(kernel, is_send ? config.p2p_gbyte_per_s : config.channel_gbyte_per_s, lanes,
+    deal(kernel, is_send ? config.p2p_gbyte_per_s : config.channel_gbyte_per_s, thread_blocks,
          (is_shift ? 1 : ranks) * rank.channels, [=](unsigned index) { return step_at(is_send, index); });
   }
 }

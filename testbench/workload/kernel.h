@@ -28,7 +28,7 @@ struct ProtocolSizes {
 
   bool has_flags() const { return wire_line != line; }
   std::uint64_t wire(std::uint64_t bytes) const { return ceil_div(bytes, line) * wire_line; }
-  // What a lane reads and writes at a time.
+  // What a thread block reads and writes at a time.
   std::uint64_t piece() const { return kPieceWireBytes / wire_line * line; }
 
   std::uint64_t line = 1;
@@ -51,9 +51,9 @@ using Peers = boost::container::small_vector<GpuId, 8>;
 // Adds what is at `source` and what comes `from` peers, and puts the sum at `target` and sends it `to` peers.
 // Any of the four may be missing.
 struct Step {
-  // A step of another lane of the kernel, in the same pass.
+  // A step of another thread block of the kernel, in the same pass.
   struct Place {
-    unsigned lane;
+    unsigned thread_block;
     unsigned step;
   };
 
@@ -75,19 +75,20 @@ struct Step {
   std::optional<Place> after{};
   unsigned awaits = 0;  // flags of the name `awaited`, before it starts
   std::uint64_t awaited = 0;
-  Peers announces_to{};  // get a flag of the name `announced`, once the lane's accesses so far are complete
+  Peers announces_to{};  // get a flag of the name `announced`, once the thread block's accesses so far are
+                         // complete
   std::uint64_t announced = 0;
 };
 
 // Threads that run steps in order. A step is worked out when it is needed.
-struct Lane {
+struct ThreadBlock {
   double gbyte_per_s;
   unsigned steps;
   std::function<Step(unsigned)> step_at;
 };
 
-// One GPU's part in a communication. Its lanes run side by side. In each pass they go through all their
-// steps, and each step moves its next chunk.
+// One GPU's part in a communication. Its thread blocks run side by side. In each pass they go through all
+// their steps, and each step moves its next chunk.
 struct Kernel {
   std::uint64_t name = 0;  // the same on all GPUs that take part, and used once in a run
   Time launch = 0;
@@ -98,7 +99,7 @@ struct Kernel {
   std::uint64_t chunk_bytes = kBufferStride;
   std::uint64_t passes = 1;
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
-  std::vector<Lane> lanes{};
+  std::vector<ThreadBlock> thread_blocks{};
 };
 
 inline Time launch_of(Protocol protocol, const KernelConfig& config) {

@@ -1,4 +1,4 @@
-// The loads, stores, flags and credits by which a lane moves a slice.
+// The loads, stores, flags and credits by which a thread block moves a slice.
 
 #include <algorithm>
 
@@ -24,7 +24,7 @@ std::uint64_t flag_name(const Kernel& kernel, Meaning meaning, std::uint64_t sub
   return mix(mix(mix((kernel.name << 2) + static_cast<std::uint64_t>(meaning)) + subject) + slice);
 }
 
-Operation block(OpKind kind, GpuId gpu, std::uint64_t address, std::uint64_t bytes) {
+Operation bulk_access(OpKind kind, GpuId gpu, std::uint64_t address, std::uint64_t bytes) {
   return {.address = address, .bytes = bytes, .dst = gpu, .kind = kind, .flags = {.is_block = true}};
 }
 
@@ -50,36 +50,36 @@ std::uint64_t slice_of(const Step& step, const ProtocolSizes& sizes) {
 
 }  // namespace
 
-// Of the piece that the lane is at.
-std::uint64_t KernelRunner::slot_address(const LaneState& lane, GpuId sender, unsigned connection,
+// Of the piece that the thread block is at.
+std::uint64_t KernelRunner::slot_address(const ThreadBlockState& block, GpuId sender, unsigned connection,
                                          std::uint64_t slice) const {
-  const ProtocolSizes& sizes = lane.running->sizes;
+  const ProtocolSizes& sizes = block.running->sizes;
   const std::uint64_t stride = ceil_div(sizes.slice, sizes.piece()) * ProtocolSizes::kPieceWireBytes;
   const std::uint64_t offset =
-      (slice % buffer_slices(*lane.running) * stride) + sizes.wire(lane.moved - lane.slice_start);
-  return in_space(lane.running->kernel.space,
+      (slice % buffer_slices(*block.running) * stride) + sizes.wire(block.moved - block.slice_start);
+  return in_space(block.running->kernel.space,
                   kConnections + (key_of(sender, connection) * kSlotsStride) + offset);
 }
 
-void KernelRunner::await(LaneState& lane, std::uint64_t name, std::uint64_t bytes) {
-  ++lane.waits;
-  issue(flag(OpKind::kWait, gpu_, name, bytes), lane.free_at, Role::kWait, waits_.take(&lane));
+void KernelRunner::await(ThreadBlockState& block, std::uint64_t name, std::uint64_t bytes) {
+  ++block.waits;
+  issue(flag(OpKind::kWait, gpu_, name, bytes), block.free_at, Role::kWait, waits_.take(&block));
 }
 
-void KernelRunner::open_slice(LaneState& lane) {
-  Running& running = *lane.running;
-  const Step& step = lane.step;
-  lane.slice_start = lane.moved;
-  lane.slice_end = std::min(step.bytes, lane.moved + slice_of(step, running.sizes));
-  lane.has_slice = true;
-  if (lane.moved == 0 && step.awaits != 0)
-    await(lane, flag_name(running.kernel, Meaning::kOwn, step.awaited), step.awaits * kFlagBytes);
+void KernelRunner::open_slice(ThreadBlockState& block) {
+  Running& running = *block.running;
+  const Step& step = block.step;
+  block.slice_start = block.moved;
+  block.slice_end = std::min(step.bytes, block.moved + slice_of(step, running.sizes));
+  block.has_slice = true;
+  if (block.moved == 0 && step.awaits != 0)
+    await(block, flag_name(running.kernel, Meaning::kOwn, step.awaited), step.awaits * kFlagBytes);
   if (receives(step)) {
     const std::uint64_t bytes =
-        running.sizes.has_flags() ? running.sizes.wire(lane.slice_end - lane.moved) : kFlagBytes;
+        running.sizes.has_flags() ? running.sizes.wire(block.slice_end - block.moved) : kFlagBytes;
     for (const GpuId peer : step.from) {
       const std::uint32_t key = key_of(peer, step.from_connection);
-      await(lane, flag_name(running.kernel, Meaning::kData, key, running.received[key]), bytes);
+      await(block, flag_name(running.kernel, Meaning::kData, key, running.received[key]), bytes);
     }
   }
   if (!sends(step)) return;
@@ -87,7 +87,7 @@ void KernelRunner::open_slice(LaneState& lane) {
   for (const GpuId peer : step.to) {
     const std::uint32_t key = key_of(peer, step.to_connection);
     if (const std::uint64_t slice = running.sent[key]; slice >= slots)
-      await(lane, flag_name(running.kernel, Meaning::kCredit, key, slice - slots), kFlagBytes);
+      await(block, flag_name(running.kernel, Meaning::kCredit, key, slice - slots), kFlagBytes);
   }
 }
 
@@ -95,9 +95,9 @@ void KernelRunner::open_slice(LaneState& lane) {
 // bandwidth, and hold nothing up.
 void KernelRunner::read(std::uint32_t index, Time time) {
   Piece& piece = pieces_[index];
-  const LaneState& lane = *piece.lane;
-  Running& running = *lane.running;
-  const Step& step = lane.step;
+  const ThreadBlockState& block = *piece.block;
+  Running& running = *block.running;
+  const Step& step = block.step;
   const bool accumulates = step.accumulates && step.target;
   const std::size_t loads = step.remote_source ? addressed(step, step.from).size() : 0;
   const std::size_t slots = receives(step) ? step.from.size() : 0;
@@ -113,22 +113,22 @@ void KernelRunner::read(std::uint32_t index, Time time) {
     address = place;
     if (setup_.has_bytes) memory_->read(place, {std::exchange(term, term + piece.bytes), piece.bytes});
   };
-  if (step.source) read_own(*step.source + lane.moved);
-  if (accumulates) read_own(*step.target + lane.moved);
+  if (step.source) read_own(*step.source + block.moved);
+  if (accumulates) read_own(*step.target + block.moved);
   for (std::size_t i = 0; i < slots; ++i)
-    read_own(slot_address(lane, step.from[i], step.from_connection,
+    read_own(slot_address(block, step.from[i], step.from_connection,
                           running.received[key_of(step.from[i], step.from_connection)]));
 
   const Role role = slots == 0 || !running.sizes.has_flags() ? Role::kPiece : Role::kNone;
   for (std::uint64_t left = (own * piece.bytes) + (slots * running.sizes.wire(piece.bytes)); left != 0;) {
     const std::uint64_t bytes = std::min(left, kLongestBlock);
-    issue(block(OpKind::kLoad, gpu_, address, bytes), time, role, index);
+    issue(bulk_access(OpKind::kLoad, gpu_, address, bytes), time, role, index);
     if (role == Role::kPiece) ++piece.pending;
     left -= bytes;
   }
 
   for (std::size_t i = 0; i < loads; ++i, ++piece.pending) {
-    issue({.address = *step.remote_source + lane.moved,
+    issue({.address = *step.remote_source + block.moved,
            .bytes = piece.bytes,
            .data = setup_.has_bytes ? term + (i * piece.bytes) : nullptr,
            .dst = step.in_switch ? gpu_ : step.from[i],
@@ -142,9 +142,9 @@ void KernelRunner::read(std::uint32_t index, Time time) {
 }
 
 void KernelRunner::plan_writes(Piece& piece) {
-  LaneState& lane = *piece.lane;
-  Running& running = *lane.running;
-  const Step& step = lane.step;
+  ThreadBlockState& block = *piece.block;
+  Running& running = *block.running;
+  const Step& step = block.step;
   piece.writes.clear();
   piece.flags.clear();
   piece.target.reset();
@@ -155,8 +155,8 @@ void KernelRunner::plan_writes(Piece& piece) {
   for (const GpuId peer : addressed(step, step.to)) {
     const std::uint64_t slice = sends(step) ? running.sent[key_of(peer, step.to_connection)] : 0;
     piece.writes.push_back(
-        {.address = sends(step) ? slot_address(lane, gpu_, step.to_connection, slice)
-                                : *step.remote_target + lane.moved,
+        {.address = sends(step) ? slot_address(block, gpu_, step.to_connection, slice)
+                                : *step.remote_target + block.moved,
          .bytes = bytes,
          .signal = flag_name(running.kernel, Meaning::kData, key_of(gpu_, step.to_connection), slice),
          .data = piece.sum.data(),
@@ -164,20 +164,20 @@ void KernelRunner::plan_writes(Piece& piece) {
          .group = running.kernel.group,
          .kind = step.in_switch ? OpKind::kMulticastStore : OpKind::kStore,
          .flags = {.has_data = setup_.has_bytes, .has_bytes = setup_.has_bytes, .signals = has_flags}});
-    lane.needs_fence = lane.needs_fence || !has_flags;
+    block.needs_fence = block.needs_fence || !has_flags;
   }
   piece.payload += piece.bytes * others(step.to, gpu_);
   if (!step.target) return;
-  piece.target = *step.target + lane.moved;
-  piece.writes.push_back(block(OpKind::kStore, gpu_, *piece.target, piece.bytes));
+  piece.target = *step.target + block.moved;
+  piece.writes.push_back(bulk_access(OpKind::kStore, gpu_, *piece.target, piece.bytes));
 }
 
 // For the last piece of a slice.
 void KernelRunner::plan_flags(Piece& piece) const {
-  LaneState& lane = *piece.lane;
-  Running& running = *lane.running;
+  ThreadBlockState& block = *piece.block;
+  Running& running = *block.running;
   const Kernel& kernel = running.kernel;
-  const Step& step = lane.step;
+  const Step& step = block.step;
   if (sends(step)) {
     std::uint64_t name = 0;
     for (const GpuId peer : step.to) {
@@ -188,7 +188,7 @@ void KernelRunner::plan_flags(Piece& piece) const {
     // The switch sends the source a copy too.
     if (step.in_switch && running.sizes.has_flags())
       piece.flags.push_back(
-          flag(OpKind::kWait, gpu_, name, running.sizes.wire(lane.slice_end - lane.slice_start)));
+          flag(OpKind::kWait, gpu_, name, running.sizes.wire(block.slice_end - block.slice_start)));
   }
   if (piece.ends_step) {
     for (const GpuId peer : addressed(step, step.announces_to)) {
@@ -198,7 +198,7 @@ void KernelRunner::plan_flags(Piece& piece) const {
       piece.flags.back().group = kernel.group;
     }
   }
-  if (!piece.flags.empty()) piece.needs_fence = std::exchange(lane.needs_fence, false);
+  if (!piece.flags.empty()) piece.needs_fence = std::exchange(block.needs_fence, false);
   if (!receives(step)) return;
   for (const GpuId peer : step.from) {
     const std::uint64_t slice = running.received[key_of(peer, step.from_connection)]++;
@@ -210,7 +210,7 @@ void KernelRunner::plan_flags(Piece& piece) const {
 
 void KernelRunner::add_up(Piece& piece) {
   const std::span<std::byte> sum = std::span(piece.sum).first(piece.bytes);
-  adder_.start(piece.lane->running->kernel.type);
+  adder_.start(piece.block->running->kernel.type);
   for (std::size_t at = 0; at < piece.terms.size(); at += piece.bytes)
     adder_.add(std::span(piece.terms).subspan(at, piece.bytes));
   adder_.read(sum);

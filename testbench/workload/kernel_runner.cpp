@@ -34,15 +34,15 @@ KernelRunner::KernelRunner(GpuId gpu, const Setup& setup, MemoryContents& memory
 void KernelRunner::start(Kernel kernel, std::uint32_t task, Time time) {
   const Time launched = time + kernel.launch;
   const ProtocolSizes sizes(kernel.protocol, setup_.config);
-  const std::size_t lanes = kernel.lanes.size();
-  Running& running = running_.emplace_back(Running{std::move(kernel), sizes, task, launched, lanes});
+  const std::size_t blocks = kernel.thread_blocks.size();
+  Running& running = running_.emplace_back(Running{std::move(kernel), sizes, task, launched, blocks});
   running.place = std::prev(running_.end());
-  if (lanes == 0) ended_.push_back({task, launched});
-  running.lanes.reserve(lanes);
-  for (const Lane& lane : running.kernel.lanes)
-    ready_.push_back(&running.lanes.emplace_back(LaneState{&running, &lane, launched}));
-  run_lanes();
-  if (running.open_lanes == 0) running_.pop_back();
+  if (blocks == 0) ended_.push_back({task, launched});
+  running.blocks.reserve(blocks);
+  for (const ThreadBlock& block : running.kernel.thread_blocks)
+    ready_.push_back(&running.blocks.emplace_back(ThreadBlockState{&running, &block, launched}));
+  run_blocks();
+  if (running.open_blocks == 0) running_.pop_back();
 }
 
 void KernelRunner::start(const Operation& op, std::uint32_t task, Time time) {
@@ -69,30 +69,30 @@ Operation KernelRunner::take(Time now) {
   return (stores ? stores_ : loads_).pop();
 }
 
-void KernelRunner::run_lanes() {
-  // NOLINTNEXTLINE(modernize-loop-convert): lanes join the list on the way
+void KernelRunner::run_blocks() {
+  // NOLINTNEXTLINE(modernize-loop-convert): thread blocks join the list on the way
   for (std::size_t next = 0; next < ready_.size(); ++next) advance(*ready_[next]);
   ready_.clear();
 }
 
-bool KernelRunner::window_is_full(const LaneState& lane) const {
-  return lane.window_used >= static_cast<std::uint64_t>(setup_.config.window_bytes);
+bool KernelRunner::window_is_full(const ThreadBlockState& block) const {
+  return block.window_used >= static_cast<std::uint64_t>(setup_.config.window_bytes);
 }
 
 // Double buffering, for a step that stores to peers what it loads from peers. Were the whole window to load,
 // it would then all store, and each direction of the links would idle while the other works.
-bool KernelRunner::loads_are_ahead(const LaneState& lane) const {
-  return 2 * lane.window_loading >= static_cast<std::uint64_t>(setup_.config.window_bytes);
+bool KernelRunner::loads_are_ahead(const ThreadBlockState& block) const {
+  return 2 * block.window_loading >= static_cast<std::uint64_t>(setup_.config.window_bytes);
 }
 
-void KernelRunner::advance(LaneState& lane) {
-  while (lane.waits == 0 && !lane.has_ended) {
-    if (!lane.has_step && !begin_step(lane)) return;
-    if (!lane.has_slice) {
-      if (!may_follow(lane)) return;
-      open_slice(lane);
-    } else if (!window_is_full(lane) && !loads_are_ahead(lane)) {
-      cut_piece(lane);
+void KernelRunner::advance(ThreadBlockState& block) {
+  while (block.waits == 0 && !block.has_ended) {
+    if (!block.has_step && !begin_step(block)) return;
+    if (!block.has_slice) {
+      if (!may_follow(block)) return;
+      open_slice(block);
+    } else if (!window_is_full(block) && !loads_are_ahead(block)) {
+      cut_piece(block);
     } else {
       return;
     }
@@ -100,37 +100,37 @@ void KernelRunner::advance(LaneState& lane) {
 }
 
 // Returns false if no step is left.
-bool KernelRunner::begin_step(LaneState& lane) {
-  Running& running = *lane.running;
-  const unsigned steps = lane.lane->steps;
-  if (lane.steps_begun == steps * running.kernel.passes) {
-    lane.has_ended = lane.pieces.empty();
-    if (lane.has_ended && --running.open_lanes == 0) ended_.push_back({running.task, running.end});
+bool KernelRunner::begin_step(ThreadBlockState& block) {
+  Running& running = *block.running;
+  const unsigned steps = block.definition->steps;
+  if (block.steps_begun == steps * running.kernel.passes) {
+    block.has_ended = block.pieces.empty();
+    if (block.has_ended && --running.open_blocks == 0) ended_.push_back({running.task, running.end});
     return false;
   }
-  lane.step = lane.lane->step_at(lane.steps_begun % steps);
-  trim(lane.step, running.kernel, lane.steps_begun / steps);
-  ++lane.steps_begun;
-  lane.moved = 0;
-  lane.has_step = true;
+  block.step = block.definition->step_at(block.steps_begun % steps);
+  trim(block.step, running.kernel, block.steps_begun / steps);
+  ++block.steps_begun;
+  block.moved = 0;
+  block.has_step = true;
   return true;
 }
 
-bool KernelRunner::may_follow(LaneState& lane) {
-  if (!lane.step.after) return true;
-  LaneState& leader = lane.running->lanes.at(lane.step.after->lane);
-  const std::uint64_t pass = (lane.steps_begun - 1) / lane.lane->steps;
-  if (leader.steps_retired <= (pass * leader.lane->steps) + lane.step.after->step) {
-    if (std::ranges::find(leader.followers, &lane) == leader.followers.end())
-      leader.followers.push_back(&lane);
+bool KernelRunner::may_follow(ThreadBlockState& block) {
+  if (!block.step.after) return true;
+  ThreadBlockState& leader = block.running->blocks.at(block.step.after->thread_block);
+  const std::uint64_t pass = (block.steps_begun - 1) / block.definition->steps;
+  if (leader.steps_retired <= (pass * leader.definition->steps) + block.step.after->step) {
+    if (std::ranges::find(leader.followers, &block) == leader.followers.end())
+      leader.followers.push_back(&block);
     return false;
   }
-  lane.free_at = std::max(lane.free_at, leader.retired_at);
-  lane.step.after.reset();
+  block.free_at = std::max(block.free_at, leader.retired_at);
+  block.step.after.reset();
   return true;
 }
 
-void KernelRunner::cut_piece(LaneState& lane) {
+void KernelRunner::cut_piece(ThreadBlockState& block) {
   if (free_pieces_.empty()) {
     free_pieces_.push_back(static_cast<std::uint32_t>(pieces_.size()));
     pieces_.emplace_back();
@@ -138,25 +138,25 @@ void KernelRunner::cut_piece(LaneState& lane) {
   const std::uint32_t index = free_pieces_.back();
   free_pieces_.pop_back();
   Piece& piece = pieces_[index];
-  piece.lane = &lane;
-  piece.bytes = std::min(lane.running->sizes.piece(), lane.slice_end - lane.moved);
+  piece.block = &block;
+  piece.bytes = std::min(block.running->sizes.piece(), block.slice_end - block.moved);
   piece.is_written = piece.needs_fence = false;
   piece.payload = 0;
   plan_writes(piece);
-  read(index, lane.free_at);
-  lane.free_at += from_ns(static_cast<double>(piece.cost) / lane.lane->gbyte_per_s);
-  piece.time = lane.free_at;
-  lane.window_used += piece.cost;
-  piece.relays = relays(lane.step);
-  if (piece.relays) lane.window_loading += piece.cost;
-  lane.pieces.push(index);
+  read(index, block.free_at);
+  block.free_at += from_ns(static_cast<double>(piece.cost) / block.definition->gbyte_per_s);
+  piece.time = block.free_at;
+  block.window_used += piece.cost;
+  piece.relays = relays(block.step);
+  if (piece.relays) block.window_loading += piece.cost;
+  block.pieces.push(index);
 
-  lane.moved += piece.bytes;
-  piece.ends_step = lane.moved == lane.step.bytes;
-  if (lane.moved == lane.slice_end) {
+  block.moved += piece.bytes;
+  piece.ends_step = block.moved == block.step.bytes;
+  if (block.moved == block.slice_end) {
     plan_flags(piece);
-    lane.has_slice = false;
-    lane.has_step = !piece.ends_step;
+    block.has_slice = false;
+    block.has_step = !piece.ends_step;
   }
   move_on(index);
 }
@@ -164,9 +164,9 @@ void KernelRunner::cut_piece(LaneState& lane) {
 void KernelRunner::move_on(std::uint32_t index) {
   Piece& piece = pieces_[index];
   if (piece.pending == 0 && !std::exchange(piece.is_written, true)) {
-    if (LaneState& lane = *piece.lane; piece.relays) {
-      if (loads_are_ahead(lane)) lane.free_at = std::max(lane.free_at, piece.time);
-      lane.window_loading -= piece.cost;
+    if (ThreadBlockState& block = *piece.block; piece.relays) {
+      if (loads_are_ahead(block)) block.free_at = std::max(block.free_at, piece.time);
+      block.window_loading -= piece.cost;
     }
     if (setup_.has_bytes && piece.bytes != 0) add_up(piece);
     for (const Operation& write : piece.writes) issue(write, piece.time, Role::kPiece, index);
@@ -177,22 +177,22 @@ void KernelRunner::move_on(std::uint32_t index) {
     recorder_->count_delivery(piece.time, piece.payload);
     has_sent_ = true;
   }
-  retire(*piece.lane);
+  retire(*piece.block);
 }
 
-void KernelRunner::retire(LaneState& lane) {
-  while (!lane.pieces.empty() && pieces_[lane.pieces.front()].pending == 0) {
-    const Piece& piece = pieces_[free_pieces_.emplace_back(lane.pieces.pop())];
-    lane.retired_at = std::max(lane.retired_at, piece.time);
-    if (window_is_full(lane)) lane.free_at = std::max(lane.free_at, lane.retired_at);
-    lane.window_used -= piece.cost;
-    const Time flagged = lane.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
+void KernelRunner::retire(ThreadBlockState& block) {
+  while (!block.pieces.empty() && pieces_[block.pieces.front()].pending == 0) {
+    const Piece& piece = pieces_[free_pieces_.emplace_back(block.pieces.pop())];
+    block.retired_at = std::max(block.retired_at, piece.time);
+    if (window_is_full(block)) block.free_at = std::max(block.free_at, block.retired_at);
+    block.window_used -= piece.cost;
+    const Time flagged = block.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
     for (const Operation& flag : piece.flags) issue(flag, flagged);
-    lane.running->end = std::max(lane.running->end, flagged);
+    block.running->end = std::max(block.running->end, flagged);
     if (!piece.ends_step) continue;
-    ++lane.steps_retired;
-    ready_.insert(ready_.end(), lane.followers.begin(), lane.followers.end());
-    lane.followers.clear();
+    ++block.steps_retired;
+    ready_.insert(ready_.end(), block.followers.begin(), block.followers.end());
+    block.followers.clear();
   }
 }
 
@@ -206,7 +206,7 @@ void KernelRunner::complete(const Completion& completion) {
     if (role == Role::kNone) return;
     const std::uint32_t task =
         role == Role::kTask ? index
-                            : (role == Role::kWait ? waits_[index] : pieces_[index].lane)->running->task;
+                            : (role == Role::kWait ? waits_[index] : pieces_[index].block)->running->task;
     failed_.try_emplace(task, Failure{completion.completed, completion.status});
     return;
   }
@@ -217,11 +217,11 @@ void KernelRunner::complete(const Completion& completion) {
     ended_.push_back({index, completion.completed});
     return;
   }
-  LaneState& lane = role == Role::kWait ? *waits_[index] : *pieces_[index].lane;
+  ThreadBlockState& block = role == Role::kWait ? *waits_[index] : *pieces_[index].block;
   if (role == Role::kWait) {
     waits_.give_back(index);
-    --lane.waits;
-    lane.free_at = std::max(lane.free_at, completion.completed + from_ns(setup_.config.poll_ns));
+    --block.waits;
+    block.free_at = std::max(block.free_at, completion.completed + from_ns(setup_.config.poll_ns));
   } else {
     if (!completion.last->is_local()) recorder_->measure(completion, completion.issued);
     Piece& piece = pieces_[index];
@@ -229,18 +229,18 @@ void KernelRunner::complete(const Completion& completion) {
     if (--piece.pending != 0) return;
     move_on(index);
   }
-  ready_.push_back(&lane);
-  const Running* const running = lane.running;
-  run_lanes();
-  if (running->open_lanes == 0) running_.erase(running->place);
+  ready_.push_back(&block);
+  const Running* const running = block.running;
+  run_blocks();
+  if (running->open_blocks == 0) running_.erase(running->place);
 }
 
 Peers KernelRunner::awaited_by(std::uint32_t task) const {
   Peers peers;
   for (const Running& running : running_) {
-    for (const LaneState& lane : running.lanes) {
-      if (running.task != task || lane.waits == 0) continue;
-      const Peers& own = lane.step.from.empty() ? lane.step.to : lane.step.from;
+    for (const ThreadBlockState& block : running.blocks) {
+      if (running.task != task || block.waits == 0) continue;
+      const Peers& own = block.step.from.empty() ? block.step.to : block.step.from;
       peers.insert(peers.end(), own.begin(), own.end());
     }
   }

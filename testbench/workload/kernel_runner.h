@@ -16,8 +16,8 @@
 
 namespace flitwise {
 
-// Turns one GPU's kernels into loads, stores and waits. A lane cuts a step into slices, waits for each
-// slice's flags and credits, and moves it in pieces at its own rate: a piece is read, then written, and
+// Turns one GPU's kernels into loads, stores and waits. A thread block cuts a step into slices, waits for
+// each slice's flags and credits, and moves it in pieces at its own rate: a piece is read, then written, and
 // retires in order. Only a window of pieces exists at a time.
 class KernelRunner {
  public:
@@ -53,15 +53,15 @@ class KernelRunner {
   std::uint64_t issued() const { return issued_; }
   bool has_sent() const { return has_sent_; }
   std::uint64_t outstanding() const { return outstanding_; }
-  // The GPUs that a task's lanes wait for, as far as they are known.
+  // The GPUs that a task's thread blocks wait for, as far as they are known.
   Peers awaited_by(std::uint32_t task) const;
 
  private:
   struct Running;
 
-  struct LaneState {
+  struct ThreadBlockState {
     Running* running;
-    const Lane* lane;
+    const ThreadBlock* definition;
     Time free_at;
     Step step{};                    // trimmed to this pass
     std::uint64_t steps_begun = 0;  // over all passes
@@ -78,7 +78,7 @@ class KernelRunner {
     Ring<std::uint32_t> pieces{};
     std::uint64_t steps_retired = 0;
     Time retired_at = 0;
-    std::vector<LaneState*> followers{};  // wait for it to retire a step
+    std::vector<ThreadBlockState*> followers{};  // wait for it to retire a step
   };
 
   struct Running {
@@ -86,19 +86,19 @@ class KernelRunner {
     ProtocolSizes sizes;
     std::uint32_t task;
     Time end;
-    std::size_t open_lanes;
+    std::size_t open_blocks;
     std::list<Running>::iterator place{};
-    std::vector<LaneState> lanes{};
+    std::vector<ThreadBlockState> blocks{};
     // Slices so far, by peer and connection.
     boost::unordered_flat_map<std::uint32_t, std::uint64_t> sent{};
     boost::unordered_flat_map<std::uint32_t, std::uint64_t> received{};
   };
 
   struct Piece {
-    LaneState* lane = nullptr;
+    ThreadBlockState* block = nullptr;
     Time time = 0;  // of the last thing that has happened to it
     std::uint64_t bytes = 0;
-    std::uint64_t cost = 0;     // of the lane's rate and window
+    std::uint64_t cost = 0;     // of the thread block's rate and window
     std::uint64_t payload = 0;  // that it moves between GPUs
     unsigned pending = 0;       // accesses
     bool relays = false;        // it loads from peers, and stores to peers
@@ -117,19 +117,19 @@ class KernelRunner {
 
   // kernel_runner.cpp: the order of things
   void issue(Operation op, Time time, Role role = Role::kNone, std::uint32_t index = 0);
-  void run_lanes();
-  bool window_is_full(const LaneState& lane) const;
-  bool loads_are_ahead(const LaneState& lane) const;
-  void advance(LaneState& lane);
-  bool begin_step(LaneState& lane);
-  bool may_follow(LaneState& lane);
-  void cut_piece(LaneState& lane);
+  void run_blocks();
+  bool window_is_full(const ThreadBlockState& block) const;
+  bool loads_are_ahead(const ThreadBlockState& block) const;
+  void advance(ThreadBlockState& block);
+  bool begin_step(ThreadBlockState& block);
+  bool may_follow(ThreadBlockState& block);
+  void cut_piece(ThreadBlockState& block);
   void move_on(std::uint32_t index);
-  void retire(LaneState& lane);
+  void retire(ThreadBlockState& block);
 
   // kernel_accesses.cpp: the operations
-  void open_slice(LaneState& lane);
-  void await(LaneState& lane, std::uint64_t name, std::uint64_t bytes);
+  void open_slice(ThreadBlockState& block);
+  void await(ThreadBlockState& block, std::uint64_t name, std::uint64_t bytes);
   void read(std::uint32_t index, Time time);
   void plan_writes(Piece& piece);
   void plan_flags(Piece& piece) const;
@@ -137,7 +137,7 @@ class KernelRunner {
   std::uint64_t buffer_slices(const Running& running) const {
     return setup_.config.slots * running.kernel.slices_per_slot;
   }
-  std::uint64_t slot_address(const LaneState& lane, GpuId sender, unsigned connection,
+  std::uint64_t slot_address(const ThreadBlockState& block, GpuId sender, unsigned connection,
                              std::uint64_t slice) const;
 
   GpuId gpu_;
@@ -150,8 +150,8 @@ class KernelRunner {
   OpQueue stores_;
   bool stores_next_ = false;
   std::list<Running> running_;
-  std::vector<LaneState*> ready_;
-  Slots<LaneState*> waits_;
+  std::vector<ThreadBlockState*> ready_;
+  Slots<ThreadBlockState*> waits_;
   std::deque<Piece> pieces_;  // their buffers are used again
   std::vector<std::uint32_t> free_pieces_;
   std::vector<Ended> ended_;

@@ -48,30 +48,32 @@ Step MoeJob::token_step(unsigned rank, unsigned token) const {
   return step;
 }
 
-// Lane 0 is the barrier: it waits for the other lanes, announces, and waits for the other ranks.
+// Thread block 0 is the barrier: it waits for the other thread blocks, announces, and waits for the other
+// ranks.
 Kernel MoeJob::kernel_for(unsigned rank) const {
   const KernelConfig& config = fabric().config().kernel;
-  const unsigned lanes = std::min<unsigned>(config.moe_channels, spec_.tokens);
-  const auto tokens_of = [lanes, tokens = spec_.tokens](unsigned lane) {
-    return ceil_div(tokens - lane, lanes);
+  const unsigned thread_blocks = std::min<unsigned>(config.moe_channels, spec_.tokens);
+  const auto tokens_of = [thread_blocks, tokens = spec_.tokens](unsigned thread_block) {
+    return ceil_div(tokens - thread_block, thread_blocks);
   };
-  const unsigned followed = dispatches() ? lanes : 0;
+  const unsigned followed = dispatches() ? thread_blocks : 0;
   Kernel kernel{.name = rows_.size(), .launch = launch()};
-  kernel.lanes.push_back({config.moe_gbyte_per_s, followed + 2, [=, this](unsigned index) {
-                            const auto ranks = static_cast<unsigned>(spec_.gpus.size());
-                            if (index < followed)
-                              return Step{.after = Step::Place{index + 1, tokens_of(index) - 1}};
-                            Step step{.awaits = index == followed ? 0 : ranks - 1};
-                            for (unsigned i = 1; i < ranks && index == followed; ++i)
-                              step.announces_to.push_back(spec_.gpus[(rank + i) % ranks]);
-                            return step;
-                          }});
-  for (unsigned lane = 0; lane < lanes; ++lane) {
-    kernel.lanes.push_back({config.moe_gbyte_per_s, tokens_of(lane), [=, this](unsigned index) {
-                              Step step = token_step(rank, lane + (index * lanes));
-                              if (index == 0 && !dispatches()) step.after = {0, 1};
-                              return step;
-                            }});
+  kernel.thread_blocks.push_back({config.moe_gbyte_per_s, followed + 2, [=, this](unsigned index) {
+                                    const auto ranks = static_cast<unsigned>(spec_.gpus.size());
+                                    if (index < followed)
+                                      return Step{.after = Step::Place{index + 1, tokens_of(index) - 1}};
+                                    Step step{.awaits = index == followed ? 0 : ranks - 1};
+                                    for (unsigned i = 1; i < ranks && index == followed; ++i)
+                                      step.announces_to.push_back(spec_.gpus[(rank + i) % ranks]);
+                                    return step;
+                                  }});
+  for (unsigned thread_block = 0; thread_block < thread_blocks; ++thread_block) {
+    kernel.thread_blocks.push_back(
+        {config.moe_gbyte_per_s, tokens_of(thread_block), [=, this](unsigned index) {
+           Step step = token_step(rank, thread_block + (index * thread_blocks));
+           if (index == 0 && !dispatches()) step.after = {0, 1};
+           return step;
+         }});
   }
   return kernel;
 }

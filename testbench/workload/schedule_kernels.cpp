@@ -44,23 +44,24 @@ Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& co
                      .remote_target = kOutput + part.offset};
     // The first channel goes on to wait for each of the others, and then for the receive.
     const unsigned steps = channel == 0 ? channels + (message.is_rendezvous ? 1 : 0) : 1;
-    kernel.lanes.push_back({config.p2p_gbyte_per_s, steps, [=](unsigned index) {
-                              if (index == channels) return Step{.awaits = 1, .awaited = kReceiveStarted};
-                              Step step = index == 0 ? store : Step{.after = {{index, 0}}};
-                              if (channel == 0 && index + 1 == channels) step.announces_to = {to};
-                              return step;
-                            }});
+    kernel.thread_blocks.push_back({config.p2p_gbyte_per_s, steps, [=](unsigned index) {
+                                      if (index == channels)
+                                        return Step{.awaits = 1, .awaited = kReceiveStarted};
+                                      Step step = index == 0 ? store : Step{.after = {{index, 0}}};
+                                      if (channel == 0 && index + 1 == channels) step.announces_to = {to};
+                                      return step;
+                                    }});
   }
   return kernel;
 }
 
 Kernel receive_kernel(const MessagePlace& message, GpuId from, const KernelConfig& config) {
   Kernel kernel{.name = message.name,
-                .lanes = {{config.p2p_gbyte_per_s, 1, [](unsigned) { return Step{.awaits = 1}; }}}};
+                .thread_blocks = {{config.p2p_gbyte_per_s, 1, [](unsigned) { return Step{.awaits = 1}; }}}};
   if (message.is_rendezvous)
-    kernel.lanes.push_back({config.p2p_gbyte_per_s, 1, [from](unsigned) {
-                              return Step{.announces_to = {from}, .announced = kReceiveStarted};
-                            }});
+    kernel.thread_blocks.push_back({config.p2p_gbyte_per_s, 1, [from](unsigned) {
+                                      return Step{.announces_to = {from}, .announced = kReceiveStarted};
+                                    }});
   return kernel;
 }
 
@@ -79,7 +80,7 @@ Kernel algorithm_kernel(const StepAlgorithm& algorithm, unsigned rank, std::span
                 .slices_per_slot = ceil_div(slot, sizes.slice)};
   kernel.passes = ceil_div(algorithm.chunk_bytes, kernel.chunk_bytes);
   for (const StepAlgorithm::ThreadBlock& block : algorithm.ranks[rank]) {
-    kernel.lanes.push_back(
+    kernel.thread_blocks.push_back(
         {config.channel_gbyte_per_s, static_cast<unsigned>(block.moves.size()),
          [&algorithm, &block, gpus](unsigned index) { return step_of(algorithm, block, index, gpus); }});
   }

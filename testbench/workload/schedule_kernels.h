@@ -18,7 +18,8 @@ struct MessagePlace {
 Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& config);
 Kernel receive_kernel(const MessagePlace& message, GpuId from, const KernelConfig& config);
 
-// A lane for each thread block. `gpus` is by rank. It and the algorithm must outlive the kernel.
+// Runs the thread blocks that the algorithm gives a rank. `gpus` is by rank. It and the algorithm must
+// outlive the kernel.
 Kernel algorithm_kernel(const StepAlgorithm& algorithm, unsigned rank, std::span<const GpuId> gpus,
                         const KernelConfig& config);
 
