@@ -1,4 +1,4 @@
-"""The manual is true: its commands run, its links lead somewhere, and its generated page is current."""
+"""The manual is true: its commands run, its links and paths exist, and its generated page is current."""
 
 import os
 import re
@@ -62,6 +62,12 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
             ], anchor
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_sources_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:models|rtl|scripts|testbench|tests)/[a-z_/.*-]+)[` ]", page.read_text())
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
 
 
 def test_the_readme_lists_every_page():
