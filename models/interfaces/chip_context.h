@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sysc/kernel/sc_module.h>
 
 #include <cstdint>
 #include <vector>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sysc/communication/sc_interface.h>
 
 #include "models/base/bits.h"
 #include "models/kernel/wire.h"

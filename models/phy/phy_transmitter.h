@@ -1,8 +1,5 @@
 #pragma once
 
-#include <sysc/communication/sc_export.h>
-#include <sysc/communication/sc_port.h>
-#include <sysc/kernel/sc_module.h>
 
 #include <cstdint>
 #include <memory>

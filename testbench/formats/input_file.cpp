@@ -81,6 +81,7 @@ std::string_view InputFile::available() {
 }
 
 std::string InputFile::finish_hash() {
+  while (!available().empty()) consume(unread_.size());
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   EVP_DigestFinal_ex(hash_.get(), digest.data(), nullptr);
   return fmt::format("{:02x}", fmt::join(digest, ""));

@@ -35,7 +35,7 @@ class InputFile {
   void consume(std::size_t bytes) { unread_.remove_prefix(bytes); }
 
   const std::string& name() const { return name_; }
-  // SHA-256 of the uncompressed bytes, in hexadecimal. Call it once, at the end.
+  // SHA-256 of the uncompressed bytes, in hexadecimal. It reads what is left, so call it once.
   std::string finish_hash();
 
  private:

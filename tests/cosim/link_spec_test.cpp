@@ -67,11 +67,11 @@ TEST(LinkRtl, SendsNoMoreThanItsCreditsAndNoMoreThanItCanReplay) {
   BareLink link(0);
   EXPECT_TRUE(link.pull(Descriptor{3}));
   EXPECT_FALSE(link.pull(Descriptor{2}));
-  link.hear({.freed = 3});
+  link.hear({0, 0, 3, 0});
   EXPECT_TRUE(link.pull(Descriptor{2}));
   EXPECT_TRUE(link.pull(Descriptor{1}));
   EXPECT_FALSE(link.pull(Descriptor{1}));
-  link.hear({.expected = 1, .freed = 3});
+  link.hear({1, 0, 3, 0});
   EXPECT_TRUE(link.pull(Descriptor{1}));
 }
 
@@ -79,7 +79,7 @@ TEST(LinkRtl, ReplaysFromTheNackedFrameAndAgainAfterTheTimeout) {
   BareLink link(0);
   std::vector<Beat> sent;
   for (const std::uint32_t tag : {10, 11, 12}) sent.push_back(link.pull(Descriptor{1, 8, tag}).value());
-  link.hear({.expected = 1, .nacks = 1});
+  link.hear({1, 1, 0, 0});
   EXPECT_EQ(link.pull(), sent[1]);
   EXPECT_EQ(link.pull(), sent[2]);
   for (int tick = 0; tick < 10; ++tick) {
@@ -100,8 +100,8 @@ TEST(LinkRtl, DeliversEachFrameOnceAndNacksALossOnce) {
   EXPECT_FALSE(link.receive(2));
   EXPECT_FALSE(link.receive(0));
   EXPECT_TRUE(link.receive(1));
-  EXPECT_EQ(link.report().expected, 2);
-  EXPECT_EQ(link.report().nacks, 1);
+  EXPECT_EQ(link.report().expected(), 2);
+  EXPECT_EQ(link.report().nacks(), 1);
 }
 
 TEST(LinkRtl, ReportsAPeerThatSendsWithoutCredits) {
