@@ -42,6 +42,8 @@ add_library(flitwise_options INTERFACE)
 target_include_directories(flitwise_options INTERFACE ${PROJECT_SOURCE_DIR})
 # Without fused multiply-add, a seed gives the same draws on every processor.
 target_compile_options(flitwise_options INTERFACE -Wall -Wextra -Wshadow -ffp-contract=off -fno-semantic-interposition)
+# Masks have one to three words, too few to repay the set-up of a vector loop.
+target_compile_options(flitwise_options INTERFACE -fno-tree-vectorize)
 # GCC 12 sees overlaps in std::string that are not there.
 target_compile_options(flitwise_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 

@@ -28,7 +28,7 @@ class Wheel {
 
   // Takes the cycle's ports off the wheel and visits them in rising order.
   template <class Visit>
-  void take(Cycle cycle, Visit visit) {
+  [[gnu::always_inline]] void take(Cycle cycle, Visit visit) {
     occupied_ &= ~bit(slot(cycle));
     Word* const words = ports_.data() + slot(cycle);
     unsigned first = 0;

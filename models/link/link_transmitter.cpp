@@ -215,7 +215,7 @@ void LinkTransmitter::end_stall(Time now, LinkPort& port) {
 }
 
 void LinkTransmitter::transmit_due(Cycle cycle) {
-  link_.calendar->transmit.take(cycle, [&](unsigned index) {
+  link_.calendar->transmit.take(cycle, [&](unsigned index) __attribute__((always_inline)) {
     LinkPort& port = link_.ports[index];
     serve(cycle, port);
     port.probe.show<LinkEvent::PortServed>(cycle);
