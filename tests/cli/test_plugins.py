@@ -37,7 +37,7 @@ def finding(*folders):
     ([BUSY], "switch.allocator=oldest_first"),
     ([BUSY, {"switch.architecture": "input_fifo"}], "switch.allocator=oldest_first"),
     ([BUSY, "--op load"], "link.arbiter=highest_first"),
-    ([BUSY, TREE, "--op load"], "tier2.link.arbiter=highest_first"),
+    ([BUSY, TREE, "--op load --set switch.speedup=2"], "tier2.link.arbiter=highest_first"),
     ([BUSY, TREE], "routing.spread=by_destination"),
 ])
 def test_a_policy_changes_the_result_and_threads_do_not(line, setting):

@@ -21,7 +21,8 @@ def latecomer_ns(allocator: str) -> float:
         ops = Path(folder, "ops.csv")
         trace = "\n".join(["time_ns,src,op,dst,address,bytes", *rows])
         flitwise(f"run crossbar - --set switch.allocator={allocator} --ops", str(ops), trace=trace)
-        return float(list(csv.DictReader(ops.read_text().splitlines()))[-1]["latency_ns"])
+        last = list(csv.DictReader(ops.read_text().splitlines()))[-1]
+        return float(last["complete_ns"]) - float(last["issue_ns"])
 
 
 def oldest_first() -> bool:
