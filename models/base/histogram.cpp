@@ -1,32 +1,10 @@
 #include "models/base/histogram.h"
 
 #include <algorithm>
-#include <bit>
+
 #include <cmath>
 
 namespace flitwise {
-namespace {
-
-constexpr int kPrecisionBits = 10;
-
-std::size_t bucket_of(Time time) {
-  const auto value = static_cast<std::uint64_t>(time);
-  const int shift = std::max(0, static_cast<int>(std::bit_width(value)) - kPrecisionBits - 1);
-  return (static_cast<std::size_t>(shift) << kPrecisionBits) + (value >> shift);
-}
-
-}  // namespace
-
-void Histogram::add(Time time) {
-  const std::size_t index = bucket_of(time);
-  if (index >= buckets_.size()) buckets_.resize(index + 1);
-  Bucket& bucket = buckets_[index];
-  ++bucket.count;
-  bucket.greatest = std::max(bucket.greatest, time);
-  ++count_;
-  sum_ += static_cast<Wide>(time);
-  min_ = std::min(min_, time);
-}
 
 void Histogram::merge(const Histogram& other) {
   buckets_.resize(std::max(buckets_.size(), other.buckets_.size()));

@@ -22,9 +22,12 @@ class Ring {
   const T& front() const { return (*this)[0]; }
   T& back() { return (*this)[size() - 1]; }
 
-  void preload_items(std::uint32_t most) const { preload_places(0, std::min(most, size())); }
+  // Both ends of so many places. Where more lie between, the host fetches ahead by itself.
+  void preload_items(std::uint32_t most) const {
+    if (!empty()) preload_ends(head_, std::min(most, size()));
+  }
   void preload_room(std::uint32_t count) const {
-    preload_places(size(), std::min(size() + count, capacity()));
+    if (capacity() != 0) preload_ends(tail_, count);
   }
 
   void push(const T& item) {
@@ -56,10 +59,9 @@ class Ring {
   using Storage = T[];  // NOLINT(modernize-avoid-c-arrays): a vector would double the ring's own size
 
   std::uint32_t capacity() const { return mask_ + 1; }
-  void preload_places(std::uint32_t age, std::uint32_t end) const {
-    constexpr std::uint32_t kStep = std::max<std::size_t>(1, kCacheLine / sizeof(T));
-    if (age < end) preload(&(*this)[end - 1]);
-    for (; age + 1 < end; age += kStep) preload(&(*this)[age]);
+  void preload_ends(std::uint32_t first, std::uint32_t count) const {
+    preload(&items_[first & mask_]);
+    preload(&items_[(first + count - 1) & mask_]);
   }
 
   // Nothing of the caller's outlives this call, so a push saves no registers for it.

@@ -21,6 +21,7 @@ class MemoryChannels {
 
   // Returns when the access has its turn. A block has its lines on neighbouring channels.
   Time occupy(Time arrival, const Packet& packet) {
+    if (free_at_.size() == 1) return occupy(0, arrival, packet.bytes);
     const std::size_t first = scale(mix(packet.address >> line_shift_), free_at_.size());
     if (!packet.flags.is_block) return occupy(first, arrival, packet.bytes);
     const std::size_t count = std::clamp<std::size_t>(packet.bytes >> line_shift_, 1, free_at_.size());

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "models/base/bits.h"
 #include "models/kernel/wire.h"
 #include "models/protocol/frame.h"

@@ -65,7 +65,7 @@ class SwitchCore {
   }
   Cycle transfer_cycles(const Packet& packet) const { return transfers_.cycles(packet); }
 
-  Transfer start_transfer(Cycle cycle, Packet& packet, Port output, const Stop& from) {
+  [[gnu::always_inline]] Transfer start_transfer(Cycle cycle, Packet& packet, Port output, const Stop& from) {
     if (probe.is_watched()) {
       const Cycle waited = cycle - clock_.ceil(packet.stamp + from.fixed);
       probe.show<CoreEvent::Waited>(output, packet.vc, from.cause, clock_.edge(waited));

@@ -8,7 +8,7 @@ import pytest
 
 from driver import HANG_S, command_line
 
-# A tenth above the counts in docs/performance.md.
+# A little above the counts in docs/performance.md.
 BUDGETS = {
     "crossbar": ("crossbar --warmup 0ns", "2us", "6us", 4250),
     "tree": ("fat-tree-1024 --set topology.gpus=288 --warmup 0ns", "200ns", "1us", 8800),
