@@ -18,7 +18,7 @@ class Probe {
   template <class Event, class Listener>
   void on(Listener listener) {
     if (!listeners_) listeners_ = std::make_unique<std::vector<Entry>>();
-    listeners_->push_back({&kKey<Event>, [listener](const void* event) mutable {
+    listeners_->push_back({&kKey<Event>, [listener = std::move(listener)](const void* event) mutable {
                              listener(*static_cast<const Event*>(event));
                            }});
   }

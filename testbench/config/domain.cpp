@@ -56,7 +56,7 @@ SettingValue parse_value(const Domain& domain, std::string_view text) {
       return std::int64_t{choice - domain.choices.begin()};
     }
     case Kind::kPolicy:
-      return word;
+      return std::string(word);
     case Kind::kCount:
     case Kind::kBytes:
       return parse_whole(domain, text);

@@ -26,8 +26,8 @@ def latecomer_ns(allocator: str) -> float:
 
 
 def oldest_first() -> bool:
-    """Two GPUs send 20 packets each to one output, which takes 4 ns for each. After 80 ns half are through, and a
-    third GPU sends one. In round robin it passes the backlog; by age it waits for all 20, or 80 ns."""
+    """Two GPUs send 20 packets each to one output, which takes 4 ns for each. After 80 ns half are through,
+    and a third GPU sends one. In round robin it passes the backlog; by age it waits for all 20, or 80 ns."""
     longer = latecomer_ns("oldest_first") - latecomer_ns("islip")
     print(f"the latecomer waits {longer} ns longer than under iSLIP; theory says 80, less a turn or two")
     return 72 <= longer <= 80
@@ -36,7 +36,8 @@ def oldest_first() -> bool:
 def accepted_load(spread: str) -> float:
     tree = "--set topology.gpus=128 --set topology.gpus_per_leaf=8 --set topology.spines=8"
     line = f"traffic fat-tree-1024 {tree} --pattern shift --shift 8 --load 1 --duration 5us --json -"
-    return float(json.loads(flitwise(line, "--set", f"routing.spread={spread}"))["throughput"]["accepted_load"])
+    result = json.loads(flitwise(line, "--set", f"routing.spread={spread}"))
+    return float(result["throughput"]["accepted_load"])
 
 
 def by_destination() -> bool:
