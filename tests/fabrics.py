@@ -1,5 +1,6 @@
 """Small systems, as (preset, settings), whose bit errors corrupt a few per cent of the frames."""
 
+GROUP_BYTES = {"rs544": 640, "rs272": 320, "rs128": 120, "pcie6": 250}  # of link data in one FEC codeword
 SPRAY = {"routing.spread": "packet_spray"}
 TREE = {"topology.gpus": 8, "topology.gpus_per_leaf": 3, "topology.spines": 2}
 

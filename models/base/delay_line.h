@@ -21,14 +21,12 @@ class DelayLine {
   DelayLine(Clock clock, Time delay) : clock_(clock), delay_(delay) {}
 
   // The item arrived at `time`, in the cycle that ends with this edge.
-  void push(Cycle cycle, Time time, const T& item) {
+  [[gnu::always_inline]] void push(Cycle cycle, Time time, const T& item) {
     const Cycle due = std::max(cycle, clock_.ceil(time + delay_));
     const bool overtakes = due < latest_;
     entries_.push({due, item});
     latest_ = std::max(latest_, due);
-    if (!overtakes) return;
-    for (std::uint32_t place = entries_.size() - 1; place != 0 && entries_[place - 1].due > due; --place)
-      std::swap(entries_[place - 1], entries_[place]);
+    if (overtakes) move_forward(due);
   }
   Cycle next_due() const { return entries_.empty() ? kNever : entries_.front().due; }
   T pop() { return entries_.pop().item; }
@@ -37,6 +35,11 @@ class DelayLine {
   const Ring<Entry>& entries() const { return entries_; }
 
  private:
+  [[gnu::noinline]] void move_forward(Cycle due) {
+    for (std::uint32_t place = entries_.size() - 1; place != 0 && entries_[place - 1].due > due; --place)
+      std::swap(entries_[place - 1], entries_[place]);
+  }
+
   Ring<Entry> entries_;
   Cycle latest_ = 0;
   Clock clock_;

@@ -13,6 +13,7 @@ using GroupId = std::uint16_t;
 using Groups = std::vector<std::vector<GpuId>>;
 
 inline constexpr int kMaxVcs = 16;
+inline constexpr unsigned kMaxClasses = kMaxVcs / 2;
 inline constexpr int kMaxGpus = 16384;
 inline constexpr std::size_t kMaxGroups = 16384;
 inline constexpr int kMaxRadix = 1024;

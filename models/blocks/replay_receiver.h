@@ -48,6 +48,8 @@ class ReplayReceiver {
     missing_ = in.corrupted || is_ahead(in.sequence);
     if (!in.corrupted) last_distance_ = missing_ ? distance(in.sequence) : 0;
   }
+  // Whether this is the next frame, with no NACK out for it.
+  bool awaits(std::uint32_t sequence) const { return sequence == expected_ && !missing_; }
   static Cycle next_event() { return kNever; }
   static void skip(Cycle /*cycles*/) {}
 

@@ -69,6 +69,7 @@ class ReplaySender {
   std::uint32_t retries() const { return retries_; }
   bool replaying() const { return cursor_ != frames_.size(); }
   bool can_push() const { return !replaying() && frames_.size() < depth_; }
+  std::uint32_t room() const { return depth_ - frames_.size(); }
   bool timed_out() const { return next_event() <= 0; }
   std::uint32_t sequence() const { return (oldest_ + cursor_) & mask_; }
 

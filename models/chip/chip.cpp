@@ -28,6 +28,12 @@ Chip::Chip(ChipDescription& description, const Kind& kind, const ChipContext& co
               static_cast<unsigned>(description.ports.size()), this},
              context) {}
 
+void Chip::set_forwarding(Forwarding forwarding) {
+  if (forwarding != Forwarding::kCutThrough) return;
+  phy.receiver.deliver_heads();
+  link.receiver.cut_through();
+}
+
 void Chip::set_profile(Time now, Port port, const PortProfile& profile) {
   phy.transmitter.reconfigure(port, &profile.phy);
   link.set_profile(now, port, profile.link);

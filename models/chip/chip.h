@@ -50,6 +50,9 @@ class Chip : public Node, protected RoutingPolicy::Loads {
   // It takes the description's route table.
   Chip(ChipDescription& description, const Kind& kind, const ChipContext& context);
 
+  // For a chip that passes packets on.
+  void set_forwarding(Forwarding forwarding);
+
   // The first and the last part of each cycle.
   void receive_frames(Cycle cycle) {
     cycle_ = cycle;

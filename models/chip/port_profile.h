@@ -14,8 +14,12 @@ struct PortProfile {
 // `slowest_cycle` is the longer clock period of the two chips.
 inline PortProfile port_profile(const PortConfig& port, const PacketFormat& format, int longest_packet_bytes,
                                 Time slowest_cycle, SpanTable& spans) {
-  const PhyProfile phy(port.phy, slot_bytes_of(port.link), from_ns(port.link.cable_m * port.link.ns_per_m),
-                       from_ns(port.link.medium_ns));
+  PhyProfile phy(port.phy, slot_bytes_of(port.link), from_ns(port.link.cable_m * port.link.ns_per_m),
+                 from_ns(port.link.medium_ns));
+  // The head of a frame is its overhead and its first flit.
+  if (port.link.framing == Framing::kPacket)
+    phy.timing.head_slots =
+        ceil_div(port.link.frame_overhead_bytes + format.flit_bytes, port.link.slot_bytes);
   return {phy, LinkProfile(port.link, phy.timing, format, longest_packet_bytes, slowest_cycle, spans)};
 }
 

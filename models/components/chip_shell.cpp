@@ -13,8 +13,9 @@ ChipShell::Cable::Cable(ChipShell& shell, Port port, CableSocket& socket)
   port_.listen(socket, [] {}, shell.chip_->calendar());
 }
 
-void ChipShell::Cable::post(Wire* /*wire*/, Time arrival, const Frame& frame) {
-  const FrameItem item = port_.to_item(arrival, frame);
+void ChipShell::Cable::post(Wire* /*wire*/, const Frame& frame) {
+  FrameItem item = port_.to_item(frame.end, frame);
+  item.head_time = frame.head;
   if (!frame.replayed) shell_->note_sent(item);
   socket_->send(item);
 }
@@ -32,12 +33,15 @@ ChipDescription ChipShell::describe(const std::vector<PortConfig>& ports, const 
 }
 
 void ChipShell::connect(std::unique_ptr<Chip> chip, sc_core::sc_vector<CableSocket>& cables,
-                        std::size_t ports) {
+                        const std::vector<PortConfig>& ports) {
   chip_ = std::move(chip);
-  cables.init(ports);
-  for (Port port = 0; CableSocket & socket : cables) cables_.emplace_back(*this, port++, socket);
+  cables.init(ports.size());
+  for (Port port = 0; CableSocket & socket : cables) {
+    socket.terms = terms(ports[port]);
+    cables_.emplace_back(*this, port++, socket);
+  }
   add_traces(chip_->phy);
-  add_traces(chip_->link, ports);
+  add_traces(chip_->link, ports.size());
 }
 
 Time ChipShell::work() {

@@ -18,7 +18,8 @@ class ChipShell : public Shell {
   using Shell::Shell;
 
   ChipDescription describe(const std::vector<PortConfig>& ports, const RouteList& routes);
-  void connect(std::unique_ptr<Chip> chip, sc_core::sc_vector<CableSocket>& cables, std::size_t ports);
+  void connect(std::unique_ptr<Chip> chip, sc_core::sc_vector<CableSocket>& cables,
+               const std::vector<PortConfig>& ports);
 
   Time work() override;
   // For a chip that checks what it exchanges. Frames come with their first transmission.
@@ -31,7 +32,7 @@ class ChipShell : public Shell {
    public:
     Cable(ChipShell& shell, Port port, CableSocket& socket);
 
-    void post(Wire* wire, Time arrival, const Frame& frame) override;
+    void post(Wire* wire, const Frame& frame) override;
     void post(Wire* wire, Time arrival, Control control) override;
 
    private:

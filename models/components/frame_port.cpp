@@ -28,6 +28,7 @@ FrameItem FramePort::to_item(Time time, const Frame& frame) {
         FrameItem{.slots = frame.body.slots,
                   .sequence = frame.sequence,
                   .serial = frame.body.serial,
+                  .further_frames = frame.body.further_frames,
                   .bytes = encode_frame(frame, wire_bytes - std::min<std::size_t>(wire_bytes, kCrcBytes))});
     append_crc(item.bytes);
     for (Packet* next = frame.body.packets; next != nullptr;)
@@ -36,19 +37,18 @@ FrameItem FramePort::to_item(Time time, const Frame& frame) {
   FrameItem item = kept_.at(frame.body.serial - kept_.front().serial);
   item.time = time;
   item.replayed = frame.replayed;
+  item.rest_follows = frame.rest_follows;
   item.corrupted = frame.corrupted;
   if (item.corrupted) spoil_crc(item.bytes);
   return item;
 }
 
 void FramePort::post(const FrameItem& item) {
+  shell_->check_arrival(std::min(item.time, item.head_time.value_or(item.time)), last_frame_);
   shell_->check_arrival(item.time, last_frame_);
-  const bool corrupted = item.corrupted || (!item.bytes.empty() && !has_right_crc(item.bytes));
-  port_->inbound->post(item.time, Frame{.body = {corrupted ? nullptr : shell_->codec().to_packets(item),
-                                                 item.slots, item.serial},
-                                        .sequence = item.sequence,
-                                        .replayed = item.replayed,
-                                        .corrupted = corrupted});
+  Frame frame = shell_->codec().to_frame(item, true);
+  frame.corrupted = item.corrupted || (!item.bytes.empty() && !has_right_crc(item.bytes));
+  port_->inbound->post(frame);
 }
 
 void FramePort::post(const ControlItem& item) {

@@ -28,7 +28,7 @@ class GpuShell final : public ChipShell, private Workload {
     GpuDescription description{describe(ports, routes), id, settings.gpu, settings.transaction,
                                settings.packet};
     description.chip.routing.starts_paths = true;
-    connect(std::make_unique<Gpu>(std::move(description), context_), module.cables, ports.size());
+    connect(std::make_unique<Gpu>(std::move(description), context_), module.cables, ports);
     gpu().add_stream(*this);
     for (std::size_t port = 0; port < ports.size(); ++port) {
       chip_->link.probe(static_cast<Port>(port))
@@ -62,6 +62,8 @@ class GpuShell final : public ChipShell, private Workload {
     check(item.bytes <= kLongestOperation, "an operation has at most 1 GiB");
     check(is_in_memory(item.address, item.bytes), "an access reaches beyond gpu.memory_bytes");
     check(item.dst < kMaxGpus, "an operation names a GPU beyond the most that a fabric can have");
+    check(item.traffic_class < context_.classes.count,
+          "an operation has a traffic class beyond link.classes");
     const Time time = item.issued.value_or(kernel_now());
     check(time >= 0 && time > kernel_now() - tick_ && time <= kLastTime,
           "was sent an operation for a time that is past or out of range");
@@ -89,6 +91,7 @@ class GpuShell final : public ChipShell, private Workload {
         .dst = item.dst,
         .kind = item.kind,
         .type = item.type,
+        .traffic_class = item.traffic_class,
         .flags = {.has_data = !item.data.empty() || is_atomic(item.kind), .has_bytes = !item.data.empty()}};
   }
 
@@ -100,6 +103,7 @@ class GpuShell final : public ChipShell, private Workload {
     completing_.emplace(completion.completed, std::move(item));
   }
 
+  bool mixes_classes() const override { return true; }
   void delivered(Time /*time*/, unsigned /*bytes*/) override {}
 
   void note_sent(const FrameItem& frame) override {
@@ -111,6 +115,7 @@ class GpuShell final : public ChipShell, private Workload {
   }
 
   void note_received(const Packet& packet) {
+    if (packet.flags.poisoned) return;
     if (packet.flags.is_bundle) {
       check(settings_.packet.pack_bytes != 0, "was sent a bundle, and its packet.pack_bytes is 0");
       packet.bundle.members.for_each([&](const Packet& member) { note_received(member); });

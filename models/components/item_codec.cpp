@@ -34,6 +34,7 @@ ItemCodec::ItemCodec(const Settings& settings, unsigned vcs, SpanTable& spans)
     : format_(settings.packet),
       line_bytes_(settings.gpu.line_bytes()),
       vcs_(vcs),
+      classes_(settings.routing.classes),
       outside_span_(spans.add({.stages = {{"outside"}}})),
       pool_(kMarksInAChip, line_bytes_) {}
 
@@ -64,8 +65,17 @@ Packet* ItemCodec::to_packet(const PacketItem& item, Time arrival) {
         fmt::format("a packet is on channel {}, and routing.virtual_channels is {}", item.vc, vcs_));
   check(item.src < kMaxGpus && item.dst < kMaxGpus,
         "a packet names a GPU beyond the most that a fabric can have");
+  check(item.traffic_class < classes_, "a packet has a traffic class beyond link.classes");
   Packet* packet = nullptr;
-  if (item.members.empty()) {
+  if (item.poisoned) {
+    check(static_cast<int>(item.wire_bytes) <= format_.longest_bytes(static_cast<int>(line_bytes_)),
+          "a poisoned packet is longer than any other");
+    packet = pool_.take();
+    packet->stamp = arrival;
+    packet->address = item.address;
+    packet->wire_bytes = static_cast<std::uint16_t>(item.wire_bytes);
+    packet->flags = {.travels_alone = true, .poisoned = true};
+  } else if (item.members.empty()) {
     check_access(item.kind, item.address, item.bytes, item.data.size(), item.type);
     if ((item.address % line_bytes_) + item.bytes > line_bytes_)
       throw CheckFailure(
@@ -96,6 +106,7 @@ Packet* ItemCodec::to_packet(const PacketItem& item, Time arrival) {
   packet->src = item.src;
   packet->dst = item.dst;
   packet->vc = item.vc;
+  packet->traffic_class = item.traffic_class;
   packet->flits = static_cast<std::uint16_t>(format_.flits(packet->wire_bytes));
   return packet;
 }
@@ -105,12 +116,14 @@ PacketItem ItemCodec::to_item(Packet* packet, Time now, bool served) {
                   .src = packet->src,
                   .dst = packet->dst,
                   .vc = packet->vc,
+                  .traffic_class = packet->traffic_class,
                   .address = packet->address,
                   .bytes = packet->bytes,
                   .type = packet->type,
                   .status = packet->status,
                   .id = packet->op,
                   .tag = packet->tag,
+                  .poisoned = packet->flags.poisoned,
                   .time = now,
                   .wire_bytes = packet->wire_bytes,
                   .flits = packet->flits};
@@ -129,13 +142,23 @@ PacketItem ItemCodec::to_item(Packet* packet, Time now, bool served) {
   return item;
 }
 
-Packet* ItemCodec::to_packets(const FrameItem& frame) {
-  Packet* first = nullptr;
-  for (Packet** tail = &first; const PacketItem& item : frame.packets) {
-    *tail = to_packet(item, frame.time);
+Frame ItemCodec::to_frame(const FrameItem& item, bool with_packets) {
+  check(item.slots <= UINT16_MAX && item.further_frames <= UINT16_MAX,
+        "a frame or a packet has over 65,535 slots");
+  Frame frame{.body = {.slots = static_cast<std::uint16_t>(item.slots),
+                       .further_frames = static_cast<std::uint16_t>(item.further_frames),
+                       .serial = item.serial},
+              .sequence = item.sequence,
+              .replayed = item.replayed,
+              .rest_follows = item.rest_follows,
+              .head = item.head_time.value_or(item.time),
+              .end = item.time};
+  if (!with_packets) return frame;
+  for (Packet** tail = &frame.body.packets; const PacketItem& packet : item.packets) {
+    *tail = to_packet(packet, std::min(frame.head, frame.end));
     tail = &(*tail)->next;
   }
-  return first;
+  return frame;
 }
 
 void ItemCodec::give_back(Packet* chain) {

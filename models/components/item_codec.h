@@ -26,8 +26,8 @@ class ItemCodec {
   // yet.
   PacketItem to_item(Packet* packet, Time now, bool served = false);
 
-  // The packets of a frame, chained.
-  Packet* to_packets(const FrameItem& frame);
+  // It is sound, whatever the item says.
+  Frame to_frame(const FrameItem& item, bool with_packets);
   void give_back(Packet* chain);
 
  private:
@@ -36,6 +36,7 @@ class ItemCodec {
   PacketFormat format_;
   unsigned line_bytes_;
   unsigned vcs_;
+  int classes_;
   SpanKey outside_span_;
   PacketPool pool_;
 };

@@ -26,6 +26,9 @@ class LinkShell final : public Shell, private PhyService, private LinkClient {
         held_flits_(context_.vcs) {
     link_.receiver.connect(*this);
     add_traces(link_, 1);
+    module.frames.terms = terms(settings);
+    module.packets.terms = terms();
+    module.packets.ignores_room = true;
     port_.listen(module.frames, [this] { close_past_cycle(); }, calendar_);
     module.packets.on_receive([this](const PacketItem& item) {
       in_present_cycle([&](Cycle cycle) {

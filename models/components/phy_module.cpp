@@ -22,6 +22,7 @@ class PhyShell final : public Shell, private Relay {
     phy_.set_replay_depth(0, profile_->link.replay_frames);
     phy_.inbound(0).wake_for_next_control();
     add_traces(phy_);
+    module.frames.terms = module.cable.terms = terms(settings);
     module.frames.on_frame([this](const FrameItem& item) { attempt([&] { send(item); }); });
     module.frames.on_control([this](const ControlItem& item) {
       bool survives = false;
@@ -30,12 +31,18 @@ class PhyShell final : public Shell, private Relay {
     });
     module.cable.on_frame([this](const FrameItem& item) {
       attempt([&] {
-        take(item.time, last_frame_, Frame{});
+        check_arrival(item.time, last_frame_);
+        phy_.inbound(0).post({.body = {}, .head = item.time, .end = item.time});
+        wake_at(calendar_.wake());
         arriving_.push_back(item);
       });
     });
     module.cable.on_control([this](const ControlItem& item) {
-      attempt([&] { take(item.time, last_control_, to_control(item)); });
+      attempt([&] {
+        check_arrival(item.time, last_control_);
+        phy_.inbound(0).post(item.time, to_control(item));
+        wake_at(calendar_.wake());
+      });
       return true;
     });
   }
@@ -44,9 +51,11 @@ class PhyShell final : public Shell, private Relay {
 
   // For the PHY's receiver.
   void receive(Cycle /*cycle*/, Port /*port*/, const Frame& /*frame*/, bool /*is_last*/) {
+    arriving_.front().head_time.reset();
     module_->frames.send(arriving_.front());
     arriving_.pop_front();
   }
+  static void receive_head(Cycle /*cycle*/, Port /*port*/, const Frame& /*frame*/) {}
 
  private:
   // A link fills the slots of a cycle one tick of the kernel after its edge.
@@ -59,16 +68,16 @@ class PhyShell final : public Shell, private Relay {
   void send(const FrameItem& item) {
     check(item.slots != 0, "was sent a frame of no slots");
     sending_ = &item;
-    Packet* const packets = profile_->phy.bit_true ? codec_.to_packets(item) : nullptr;
-    phy_.send_frame(
-        0, slot_of(item.time),
-        {.body = {packets, item.slots, item.serial}, .sequence = item.sequence, .replayed = item.replayed});
-    codec_.give_back(packets);
+    const Frame frame = codec_.to_frame(item, profile_->phy.bit_true);
+    phy_.send_frame(0, slot_of(item.time), frame);
+    codec_.give_back(frame.body.packets);
   }
 
-  void post(Wire* /*wire*/, Time arrival, const Frame& frame) override {
+  void post(Wire* /*wire*/, const Frame& frame) override {
     FrameItem item = *sending_;
-    item.time = arrival;
+    item.time = frame.end;
+    item.head_time = frame.head;
+    item.rest_follows = frame.rest_follows;
     item.corrupted = item.corrupted || frame.corrupted;
     if (frame.corrupted) spoil_crc(item.bytes);
     module_->cable.send(item);
@@ -76,13 +85,6 @@ class PhyShell final : public Shell, private Relay {
 
   void post(Wire* /*wire*/, Time arrival, Control control) override {
     is_accepted_ = module_->cable.send(to_item(arrival, control));
-  }
-
-  template <class Content>
-  void take(Time arrival, Time& last, const Content& content) {
-    check_arrival(arrival, last);
-    phy_.inbound(0).post(arrival, content);
-    wake_at(calendar_.wake());
   }
 
   Time work() override {

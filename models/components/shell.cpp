@@ -24,13 +24,15 @@ Shell::Shell(const Component& component, const Settings& settings, double clock_
       name_(component.basename()),
       settings_(checked(settings)),
       clock_(Clock::from_ghz(clock_ghz)),
-      codec_(settings_, settings_.routing.virtual_channels.value_or(2), spans_),
+      codec_(settings_, settings_.routing.channels(), spans_),
       context_{.seed = settings_.seed,
                .scope = scope_of(component),
                .policies = &settings_.policies,
                .spans = &spans_,
                .packets = &codec_.pool(),
-               .vcs = static_cast<unsigned>(settings_.routing.virtual_channels.value_or(2)),
+               .vcs = static_cast<unsigned>(settings_.routing.channels()),
+               .classes = {settings_.routing, static_cast<unsigned>(settings_.routing.channels()), 1,
+                           settings_.link.vc_weights},
                .alarms = &alarms_} {
   if (clock_.period() < 2 * tick_)
     refuse("SystemC's time resolution must be at most half a cycle of its clock");
@@ -69,6 +71,37 @@ const PortProfile* Shell::profile_of(const PortConfig& port) {
   if (profile.phy.timing.shortest_delay() < 2 * tick_)
     refuse("SystemC's time resolution must be at most half the delay of a cable");
   return &profile;
+}
+
+std::vector<std::pair<std::string, double>> Shell::terms() const {
+  const PacketFormat& packet = settings_.packet;
+  return {{"packet.flit_bytes", packet.flit_bytes},
+          {"packet.payload_unit_bytes", packet.payload_unit_bytes},
+          {"packet.read_request_bytes", packet.read_request_bytes},
+          {"packet.write_header_bytes", packet.write_header_bytes},
+          {"packet.read_header_bytes", packet.read_header_bytes},
+          {"packet.write_response_bytes", packet.write_response_bytes},
+          {"packet.pack_bytes", packet.pack_bytes},
+          {"link.classes", settings_.routing.classes},
+          {"routing.virtual_channels", context_.vcs},
+          {"gpu.compute_packet_bytes or gpu.copy_packet_bytes", settings_.gpu.line_bytes()}};
+}
+
+std::vector<std::pair<std::string, double>> Shell::terms(const PortConfig& port) const {
+  const auto& [phy, link] = port;
+  std::vector<std::pair<std::string, double>> all = terms();
+  all.insert(all.end(), {{"phy.lanes", phy.lanes},
+                         {"phy.lane_gbit_per_s", phy.lane_gbit_per_s},
+                         {"phy.fec", static_cast<int>(phy.fec)},
+                         {"phy.fec_interleave", phy.fec == Fec::kNone ? 1 : phy.fec_interleave},
+                         {"link.framing", static_cast<int>(link.framing)},
+                         {"link.slot_bytes or link.frame_bytes", slot_bytes_of(link)},
+                         {"link.frame_overhead_bytes", link.frame_overhead_bytes},
+                         {"link.flow_control", static_cast<int>(link.flow_control)},
+                         {"link.buffer_flits", link.buffer_flits},
+                         {"link.shared_flits", link.shared_flits},
+                         {"link.sequence_bits", link.sequence_bits}});
+  return all;
 }
 
 Routing Shell::routing() const {
@@ -147,13 +180,10 @@ PhyStats stats_of(const PhyLayer& phy) {
 
 LinkStats stats_of(const LinkLayer& link) {
   const LinkLayer::Stats stats = link.stats(kernel_now());
-  return {stats.frames_sent,
-          stats.frames_corrupted,
-          stats.frames_replayed,
-          stats.replay_timeouts,
-          stats.pauses,
-          stats.frames_refused,
-          static_cast<double>(stats.credit_stall) / kNanosecond};
+  return {stats.frames_sent,      stats.frames_corrupted,
+          stats.frames_replayed,  stats.replay_timeouts,
+          stats.pauses,           stats.frames_refused,
+          stats.packets_poisoned, static_cast<double>(stats.credit_stall) / kNanosecond};
 }
 
 }  // namespace flitwise

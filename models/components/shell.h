@@ -58,6 +58,9 @@ class Shell {
   // That of the next clock edge, or of the one that the kernel's time stands for.
   Cycle cycle_now() const { return clock_.ceil(std::max<Time>(0, kernel_now() - tick_ + 1)); }
   const PortProfile* profile_of(const PortConfig& port);
+  // As Socket::terms: of a socket for packets, and of one for frames.
+  std::vector<std::pair<std::string, double>> terms() const;
+  std::vector<std::pair<std::string, double>> terms(const PortConfig& port) const;
   Routing routing() const;
   RouteTable route_table(const RouteList& routes, unsigned ports) const;
   // Throws an InputError that names the component.

@@ -24,7 +24,7 @@ class SwitchShell final : public ChipShell {
     }
     SwitchDescription description{describe(ports, routes), settings.switches};
     description.chip.routing.parallel_links = parallel_links(routes, ports.size());
-    connect(std::make_unique<Switch>(std::move(description), context_), module.cables, ports.size());
+    connect(std::make_unique<Switch>(std::move(description), context_), module.cables, ports);
     add_trace("flit_hops", [this] { return flit_hops(); });
   }
 

@@ -1,6 +1,7 @@
 #include <flitwise/transaction.h>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -25,13 +26,15 @@ class TransactionShell final : public Shell,
         module_(&module),
         id_(id),
         router_(route_table(routes, ports), source_routing(), {name_, path_, ports, this}, context_),
-        layer_(id, settings.transaction, settings.packet, routing(), router_, clock_, context_),
+        layer_(id, settings.transaction, settings.packet, routing(), router_, ports, clock_, context_),
         room_(context_.vcs, ports),
-        tags_(settings.transaction.tags) {
+        free_tags_(context_.classes.count, settings.transaction.tags) {
     if (id >= kMaxGpus) refuse("its id is beyond the most GPUs that a fabric can have");
     layer_.connect(*this, *this, *this);
     module.links.init(ports);
+    module.initiator.ignores_room = module.target.ignores_room = true;
     for (Port port = 0; PacketSocket & link : module.links) {
+      link.terms = terms();
       link.on_receive([this, index = port++](const PacketItem& item) {
         in_present_cycle([&](Cycle cycle) { take_from_link(cycle, index, item); });
       });
@@ -39,10 +42,12 @@ class TransactionShell final : public Shell,
     module.initiator.on_receive([this](const PacketItem& item) {
       in_present_cycle([&](Cycle cycle) { take_request(cycle, item); });
     });
-    module.initiator.on_room_query([this](Vc /*vc*/) {
+    module.initiator.on_room_query([this](Vc vc) {
       read_room();
-      is_awaited_ = !layer_.can_request();
-      return PacketSocket::Room{.has_room = !is_awaited_};
+      const TrafficClass asked = context_.classes.of_channel.at(vc % kMaxVcs);
+      const bool has_room = layer_.can_request(asked);
+      awaited_ = has_room ? awaited_ & ~bit(asked) : awaited_ | bit(asked);
+      return PacketSocket::Room{.has_room = has_room};
     });
     module.target.on_receive(
         [this](const PacketItem& item) { in_present_cycle([&](Cycle cycle) { take_answer(cycle, item); }); });
@@ -84,13 +89,14 @@ class TransactionShell final : public Shell,
   }
 
   void take_request(Cycle cycle, PacketItem item) {
-    check(stats.requests - stats.responses < tags_,
-          "was sent a request while all transaction.tags were in use; ask can_send() first");
     item.src = id_;
     item.vc = 0;
     item.tag = 0;
+    Packet* const packet = to_packet(item, cycle, 0);
+    check(free_tags_[item.traffic_class]-- > 0,
+          "was sent a request while all transaction.tags were in use; ask can_send() first");
     ++stats.requests;
-    layer_.request(cycle, to_packet(item, cycle, 0));
+    layer_.request(cycle, packet);
   }
 
   void take_from_link(Cycle cycle, Port port, const PacketItem& item) {
@@ -123,7 +129,10 @@ class TransactionShell final : public Shell,
     if (clock_.edge(cycle) > kernel_now()) return clock_.edge(cycle);
     read_room();
     layer_.step(cycle);
-    if (is_awaited_ && layer_.can_request()) module_->initiator.announce_room();
+    for (; !local_.empty(); local_.pop_front()) module_->target.send(local_.front());
+    for_each_bit(awaited_, 0, [&](TrafficClass asked) {
+      if (layer_.can_request(asked)) module_->initiator.announce_room();
+    });
     const Cycle next = layer_.next_event(cycle);
     return next == kNever ? kNever : clock_.edge(next);
   }
@@ -144,7 +153,8 @@ class TransactionShell final : public Shell,
     PacketItem item = codec_.to_item(request, clock_.edge(cycle));
     item.flits = 0;
     serving_.add(item, item.src);
-    module_->target.send(item);
+    // A local one goes from the process, or a client that answers at once would recurse.
+    item.src == id_ ? local_.push_back(std::move(item)) : module_->target.send(item);
   }
 
   void finish(Cycle cycle, Packet* packet) override {
@@ -152,6 +162,7 @@ class TransactionShell final : public Shell,
     item.vc |= 1U;  // also of an access that has turned round here
     item.flits = 0;
     ++stats.responses;
+    ++free_tags_[item.traffic_class];
     module_->initiator.send(item);
   }
 
@@ -160,8 +171,9 @@ class TransactionShell final : public Shell,
   Router router_;
   TransactionLayer layer_;
   BitMatrix room_;
-  std::uint64_t tags_;
-  bool is_awaited_ = false;  // the initiator has found no room
+  std::vector<int> free_tags_;    // by class
+  Word awaited_ = 0;              // classes for which the initiator has found no room
+  std::deque<PacketItem> local_;  // for the target
   RequestLedger sent_;
   RequestLedger serving_;
 };

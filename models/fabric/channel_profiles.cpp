@@ -19,7 +19,7 @@ ChannelProfiles::ChannelProfiles(SystemConfig config, const std::vector<Fault>& 
 const PortProfile& ChannelProfiles::get(unsigned tier, int lanes, double ber, bool dark) {
   const auto key = std::tuple(tier, lanes, ber, dark);
   if (const auto known = made_.find(key); known != made_.end()) return known->second;
-  PortConfig changed = config_.tiers.at(tier);
+  PortConfig changed = config_.port_of(static_cast<int>(tier));
   changed.phy.lanes = lanes;
   changed.phy.ber = ber;
   PortProfile& profile = made_.emplace(key, port_profile(config_, changed, *spans_)).first->second;

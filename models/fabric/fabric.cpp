@@ -16,15 +16,23 @@ namespace {
 
 constexpr unsigned kCellMarks = 4;  // grant and reorder, on each leg
 
-// On each leg: queue and wire for each cable, a replay where there are errors, and those of each switch. Then
-// memory, and order or retry where paths do not keep order.
+// On each leg: queue and wire for each cable, a replay or a codeword where those can be waited for, and for
+// each hop its transfers and, where links may differ, the wait for a slower input. Then memory, and order or
+// retry where paths do not keep order.
 unsigned most_marks(const SystemConfig& config, const std::vector<PortProfile>& tiers, unsigned cables,
                     bool links_can_fail) {
-  const bool replays = links_can_fail || std::any_of(tiers.begin(), tiers.end(), [](const PortProfile& tier) {
-                         return tier.phy.loss_share(1) > 0 || tier.link.pauses;
-                       });
-  const unsigned leg = ((replays ? 3 : 2) * cables) + ((cables - 1) * marks_per_hop(config.switches));
-  return (2 * leg) + (config.keeps_order() && !links_can_fail ? 1 : 2);
+  bool waits = links_can_fail;
+  bool differ = links_can_fail;
+  for (const auto& [phy, link] : tiers) {
+    const bool is_fixed = link.frame_capacity != Framer::kOnePacket;
+    waits = waits || is_fixed || phy.loss_share(1) > 0 || link.pauses || phy.timing.group_time != 0;
+    const LinkProfile& first = tiers.front().link;
+    differ = differ || is_fixed || link.timing.slot.period() != first.timing.slot.period() ||
+             link.timing.slot_bytes != first.timing.slot_bytes || link.overhead_bytes != first.overhead_bytes;
+  }
+  const unsigned leg =
+      ((waits ? 3 : 2) * cables) + ((cables - 1) * (core_transfers(config.switches) + (differ ? 1 : 0)));
+  return (2 * leg) + (config.keeps_order() && !links_can_fail && config.routing.classes == 1 ? 1 : 2);
 }
 
 }  // namespace
@@ -77,15 +85,17 @@ void Fabric::make_shards(unsigned threads, bool has_bytes) {
 }
 
 void Fabric::build_chips(std::uint64_t seed) {
-  ChipContext context{.seed = seed,
-                      .scope = name(),
-                      .policies = &config_.policies,
-                      .spans = &spans_,
-                      .vcs = link_vcs(),
-                      .cells = cells_ ? &*cells_ : nullptr,
-                      .groups = groups_.empty() ? nullptr : &groups_,
-                      .reduction_stuck_bits = config_.fault.reduction_stuck_bits,
-                      .request_timeout = request_timeout_};
+  ChipContext context{
+      .seed = seed,
+      .scope = name(),
+      .policies = &config_.policies,
+      .spans = &spans_,
+      .vcs = link_vcs(),
+      .classes = {config_.routing, plan_.vcs, plan_.layers, config_.tiers.front().link.vc_weights},
+      .cells = cells_ ? &*cells_ : nullptr,
+      .groups = groups_.empty() ? nullptr : &groups_,
+      .reduction_stuck_bits = config_.fault.reduction_stuck_bits,
+      .request_timeout = request_timeout_};
   for (ChipId chip = 0; chip < topology_.chips(); ++chip) {
     Shard& shard = shards_[shard_of_[chip]];
     context.chip = chip;
@@ -170,6 +180,7 @@ Fabric::Stats Fabric::stats(Time now) const {
     sum.link.replay_timeouts += link.replay_timeouts;
     sum.link.pauses += link.pauses;
     sum.link.frames_refused += link.frames_refused;
+    sum.link.packets_poisoned += link.packets_poisoned;
     sum.link.credit_stall += link.credit_stall;
   };
   for (ChipId index = 0; index < topology_.gpus(); ++index) {

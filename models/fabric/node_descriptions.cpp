@@ -31,8 +31,12 @@ NodeDescription describe_node(ChipId chip, const SystemConfig& config, const Top
   for (const Topology::Peer& peer : topology.ports(chip)) common.ports.push_back(&tiers[peer.tier]);
   if (topology.is_gpu(chip)) {
     common.routing.starts_paths = !topology.gpus_forward();
-    return GpuDescription{std::move(common), static_cast<GpuId>(chip), config.gpu, config.transaction,
-                          config.packet,     topology.gpus_forward()};
+    return GpuDescription{std::move(common),
+                          static_cast<GpuId>(chip),
+                          config.gpu,
+                          config.transaction,
+                          config.packet,
+                          topology.gpus_forward() ? std::optional(config.switches.forwarding) : std::nullopt};
   }
   if (config.topology.kind == TopologyKind::kMultiPlane)
     common.routing.parallel_links = common.ports.size() / topology.gpus();

@@ -21,16 +21,22 @@ RoutePlan plan_routes(const Topology& topology, const SystemConfig& config) {
   // A turn that could close a ring need not lie on one, so fewer layers may do than the routes would climb.
   unsigned enough = 1;
   while (enough <= kMaxLayers && !graph.find_cycle_with(enough).empty()) ++enough;
-  const unsigned needed = 2 * std::min(enough, kMaxLayers);
+  const unsigned pair = 2 * config.routing.classes;  // of channels, for each class
+  const unsigned needed = pair * std::min(enough, kMaxLayers);
   plan.vcs = config.routing.virtual_channels.value_or(needed);
-  plan.layers = std::min(plan.vcs, needed) / 2;
-  if (plan.vcs % (2 * plan.layers) != 0) {
+  if (plan.vcs > kMaxVcs) {
+    throw InputError("on these routes, " + std::to_string(config.routing.classes) + " traffic classes need " +
+                     std::to_string(needed) + " virtual channels, and a link has at most " +
+                     std::to_string(kMaxVcs));
+  }
+  plan.layers = std::max(1U, std::min(plan.vcs, needed) / pair);
+  if (plan.vcs % (pair * plan.layers) != 0) {
     throw InputError("these routes use virtual channels in sets of " + std::to_string(needed) +
                      ", so some of " + std::to_string(plan.vcs) +
                      " would stay idle; use a multiple, or auto");
   }
   if (config.allow_deadlock || plan.layers == enough) return plan;
-  const std::string remedy = enough <= kMaxLayers
+  const std::string remedy = enough <= kMaxLayers && needed <= kMaxVcs
                                  ? "set routing.virtual_channels to " + std::to_string(needed) + " or auto"
                                  : "shorten the routes, or number the chips in order along them";
   throw InputError("with " + std::to_string(plan.vcs) +

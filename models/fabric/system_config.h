@@ -52,6 +52,14 @@ struct SystemConfig {
   bool keeps_order() const { return kept_on_a_path() != RoutingPolicy::Keeps::kNothing; }
   bool has_cells() const { return routing.spread == kCellSpray; }
   bool has_cells_in_gpus() const { return has_cells() && cells.edge == CellEdgePlace::kGpu; }
+  // Those of a tier, counted from 0. Between cell edges, a cell's own header stands for most of the framing.
+  PortConfig port_of(int tier) const {
+    PortConfig port = tiers.at(tier);
+    if (has_cells() && port.link.framing == Framing::kPacket &&
+        (has_cells_in_gpus() || !topology.has_gpu_links(tier + 1)))
+      port.link.frame_overhead_bytes = std::min(port.link.frame_overhead_bytes, cells.frame_overhead_bytes);
+    return port;
+  }
   bool has_unequal_paths() const {
     return topology.kind == TopologyKind::kBladeMesh ||
            (topology.kind == TopologyKind::kCustom && !topology.gpus_forward);
@@ -59,7 +67,7 @@ struct SystemConfig {
   // On a wire, where it may be a cell.
   int longest_packet_bytes() const {
     const int whole = packet.longest_bytes(gpu.line_bytes());
-    return has_cells() ? std::max(whole, std::min(whole, cells.payload_bytes) + cells.header_bytes) : whole;
+    return has_cells() ? std::max(whole, cells.payload_bytes + cells.header_bytes) : whole;
   }
   int longest_flits() const { return packet.flits(longest_packet_bytes()); }
 };

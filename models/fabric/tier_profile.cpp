@@ -16,7 +16,7 @@ std::vector<PortProfile> tier_profiles(const SystemConfig& config, SpanTable& sp
   std::vector<PortProfile> profiles;
   profiles.reserve(config.topology.tiers());
   for (int index = 0; index < config.topology.tiers(); ++index) {
-    profiles.push_back(port_profile(config, config.tiers.at(index), spans));
+    profiles.push_back(port_profile(config, config.port_of(index), spans));
   }
   return profiles;
 }
@@ -32,8 +32,7 @@ Time idle_round_trip(const SystemConfig& config, const std::vector<PortProfile>&
   const GpuConfig& gpu = config.gpu;
   const double at_target = (2 * gpu.on_die_ns) + gpu.memory_latency_ns + gpu.atomic_ns +
                            (gpu.line_bytes() / gpu.memory_gbyte_per_s);
-  const double in_switch =
-      idle_delay_ns(config.switches, config.longest_packet_bytes() / config.tiers[0].phy.gbyte_per_s());
+  const double in_switch = idle_delay_ns(config.switches);
   const double per_hop = std::max(in_switch, config.topology.forwards() ? gpu.forward_ns : 0);
   return (cables * per_cable) + from_ns((2 * (cables - 1) * per_hop) + at_target);
 }

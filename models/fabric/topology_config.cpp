@@ -32,6 +32,16 @@ bool TopologyConfig::has_switches() const {
                              [](const Wiring& each) { return !each.from.are_gpus || !each.to.are_gpus; });
 }
 
+bool TopologyConfig::has_gpu_links(int tier) const {
+  if (kind == TopologyKind::kCustom) {
+    return std::ranges::any_of(links, [&](const Wiring& each) {
+      return each.tier == tier && (each.from.are_gpus || each.to.are_gpus);
+    });
+  }
+  return tier == 1 || has_dimensions() ||
+         (tier == 2 && (kind == TopologyKind::kNodeTree || kind == TopologyKind::kBladeMesh));
+}
+
 bool TopologyConfig::forwards() const {
   if (kind == TopologyKind::kCustom) return gpus_forward;
   // A ring of three is a full mesh.

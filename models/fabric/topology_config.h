@@ -78,6 +78,7 @@ struct TopologyConfig {
   bool has_spines() const { return kind == TopologyKind::kFatTree || kind == TopologyKind::kNodeTree; }
   bool has_dimensions() const { return kind == TopologyKind::kTorus || kind == TopologyKind::kNdFullMesh; }
   bool has_switches() const;
+  bool has_gpu_links(int tier) const;
   int tiers() const;
   // Whether routes may lead through GPUs.
   bool forwards() const;

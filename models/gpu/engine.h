@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <climits>
 #include <cstdint>
@@ -8,7 +9,7 @@
 #include <utility>
 
 #include "models/base/ring.h"
-#include "models/protocol/packet.h"
+#include "models/interfaces/layers.h"
 
 namespace flitwise {
 
@@ -16,37 +17,56 @@ namespace flitwise {
 class DestinationGate {
  public:
   virtual ~DestinationGate() = default;
-  virtual bool is_open(GpuId dst) const = 0;
+  virtual bool is_open(GpuId dst, TrafficClass traffic_class) const = 0;
 };
 
-// The compute units or the copy engine: cuts operations into packets at aligned boundaries, at a bounded
-// rate. Long operations take turns.
+// The rate of the compute units or the copy engine, which all traffic classes share.
+struct EnginePace {
+  EnginePace(double gbyte_per_s, double write_gbyte_per_s)
+      : rate(gbyte_per_s), write_rate(std::min(gbyte_per_s, write_gbyte_per_s)) {}
+
+  Time free_at = 0;
+  ByteRate rate;
+  ByteRate write_rate;
+};
+
+// One traffic class of the compute units or the copy engine: cuts operations into packets at aligned
+// boundaries. Long operations take turns, and one whose last packet lies beyond the limit of a port's queue
+// sits its turn out. Short ones gain nothing by a context of their own, so each stream has one at a time,
+// and may have a packet beyond a limit for each context.
 class Engine {
  public:
+  static constexpr std::size_t kMaxStreams = 1 + kMaxClasses;
+  static constexpr std::uint32_t kNoJob = UINT32_MAX;
+
+  // A place in a transmit queue that has to move below the limit before an operation goes on; by default
+  // none.
+  struct Awaited {
+    Port port = kNoPort;
+    Vc vc = 0;
+    std::uint32_t place = 0;
+  };
   struct Job {
     Operation rest;           // the part that is not cut yet
     std::uint64_t bytes = 0;  // of the whole
+    Awaited awaited{};
     std::uint32_t number = 0;
     std::uint8_t stream = 0;
     bool is_short = false;  // it needs one turn
   };
 
-  Engine(unsigned packet_bytes, double gbyte_per_s, double write_gbyte_per_s, std::optional<int> requests,
-         unsigned contexts, unsigned turn_bytes)
-      : rate_(gbyte_per_s),
-        write_rate_(std::min(gbyte_per_s, write_gbyte_per_s)),
-        free_requests_(requests.value_or(INT_MAX)),
+  Engine(unsigned packet_bytes, std::optional<int> requests, unsigned contexts, unsigned turn_bytes)
+      : free_requests_(requests.value_or(INT_MAX)),
         packet_bytes_(packet_bytes),
         contexts_(contexts),
         turn_bytes_(turn_bytes) {}
 
   bool idle() const { return jobs_.empty(); }
-  bool can_cut() const { return !jobs_.empty() && free_requests_ > 0; }
   // A packet that it cut has been answered.
   void finish(const Packet& packet) { free_requests_ += is_counted(packet) ? 1 : 0; }
-  Time free_at() const { return free_at_; }
-  // Short operations gain nothing by a context of their own, so they come one at a time.
-  bool has_room() const { return !holds_short_ && jobs_.size() < contexts_; }
+  bool has_room(unsigned stream) const {
+    return (with_short_ & bit(stream)) == 0 && jobs_.size() < contexts_;
+  }
   bool overlaps(const Operation& op) const {
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       const Operation& rest = jobs_[i].rest;
@@ -57,20 +77,38 @@ class Engine {
   }
 
   void add(const Operation& op, std::uint32_t number, std::uint8_t stream) {
-    holds_short_ = op.bytes <= turn_bytes_ || op.flags.is_block;
-    jobs_.push_made([&] { return Job{op, op.bytes, number, stream, holds_short_}; });
+    const bool is_short = op.bytes <= turn_bytes_ || op.flags.is_block;
+    if (is_short) with_short_ |= bit(stream);
+    jobs_.push_made(
+        [&] { return Job{op, op.bytes, std::exchange(overrun_[stream], {}), number, stream, is_short}; });
   }
 
-  // How many operations ahead of the first that may send are waiting at the gate; nothing if all are. A turn,
-  // once begun, is not interrupted.
-  std::optional<std::uint32_t> first_open(const DestinationGate& gate) const {
-    for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
-      if (sent_in_turn_ != 0 || jobs_[i].is_short || gate.is_open(jobs_[i].rest.dst)) return i;
-    }
-    return std::nullopt;
+  // For an engine that is not idle: the place in turn of the first operation that may send, or kNoJob. The
+  // gate, if there is one, interrupts no turn.
+  std::uint32_t first_ready(const LinkService& link, const DestinationGate* gate) const {
+    if (free_requests_ <= 0) return kNoJob;
+    std::uint32_t place = 0;
+    do {
+      const Job& job = jobs_[place];
+      const auto [port, vc, end] = job.awaited;
+      if ((port == kNoPort || link.is_below_limit(port, vc, end)) &&
+          (gate == nullptr || job.is_short || (place == 0 && sent_in_turn_ != 0) ||
+           gate->is_open(job.rest.dst, job.rest.traffic_class)))
+        return place;
+    } while (++place < jobs_.size());
+    return kNoJob;
   }
   void pass_turns(std::uint32_t count) {
-    for (; count != 0; --count) jobs_.push(jobs_.pop());
+    for (; count != 0; --count) {
+      jobs_.push(jobs_.pop());
+      sent_in_turn_ = 0;
+    }
+  }
+  // The last packet has found this queue full. `job` is what cut() returned.
+  void wait_for(FullQueue queue, const LinkService& link, Job* job, unsigned stream) {
+    const bool is_long = job != nullptr && !job->is_short;
+    (job != nullptr ? job->awaited : overrun_[stream]) = {
+        queue.port, queue.vc, link.queue_end(queue.port, queue.vc) - (is_long ? 0 : contexts_ * queue.flits)};
   }
 
   // Drops what is not yet cut of an operation that has failed, and returns its size.
@@ -84,13 +122,14 @@ class Engine {
       }
       dropped = job.rest.bytes;
       if (place == 0) sent_in_turn_ = 0;
-      if (job.is_short) holds_short_ = false;
+      if (job.is_short) with_short_ &= ~bit(job.stream);
     }
     return dropped;
   }
 
-  // Fills in the next packet of the operation whose turn it is.
-  void cut(Time now, Packet& packet) {
+  // Fills in the next packet of the operation whose turn it is. Returns that, or null if nothing is left of
+  // it.
+  Job* cut(Time now, EnginePace& pace, Packet& packet) {
     Job& job = jobs_.front();
     Operation& rest = job.rest;
     const std::uint64_t to_boundary = packet_bytes_ - (rest.address & (packet_bytes_ - 1));
@@ -106,6 +145,7 @@ class Engine {
     packet.type = rest.type;
     packet.group = rest.group;
     packet.stream = job.stream;
+    packet.traffic_class = rest.traffic_class;
     packet.op = job.number;
     if (rest.flags.posted) {
       packet.posted = {job.bytes, rest.issued};
@@ -125,17 +165,19 @@ class Engine {
     rest.address += bytes;
     rest.bytes -= bytes;
     if (rest.flags.has_data) rest.value = std::rotr(rest.value, 8 * (bytes % 8));
-    const ByteRate& rate = is_write(rest.kind) ? write_rate_ : rate_;
-    if (!is_whole) free_at_ = std::max(free_at_, now) + rate.time_for(bytes);
+    const ByteRate& rate = is_write(rest.kind) ? pace.write_rate : pace.rate;
+    if (!is_whole) pace.free_at = std::max(pace.free_at, now) + rate.time_for(bytes);
     sent_in_turn_ += bytes;
-    if (rest.bytes != 0 && sent_in_turn_ < turn_bytes_) return;
-    sent_in_turn_ = 0;
-    if (job.is_short) holds_short_ = false;
-    if (rest.bytes == 0) {
-      jobs_.drop(1);
-    } else {
-      jobs_.push(jobs_.pop());
+    job.awaited = {};
+    if (rest.bytes != 0) {
+      if (sent_in_turn_ < turn_bytes_) return &job;
+      pass_turns(1);
+      return &jobs_.back();
     }
+    sent_in_turn_ = 0;
+    if (job.is_short) with_short_ &= ~bit(job.stream);
+    jobs_.drop(1);
+    return nullptr;
   }
 
  private:
@@ -144,15 +186,13 @@ class Engine {
   }
 
   Ring<Job> jobs_;
-  bool holds_short_ = false;
-  Time free_at_ = 0;
-  ByteRate rate_;
-  ByteRate write_rate_;
+  std::uint32_t with_short_ = 0;  // streams
   int free_requests_;
   unsigned packet_bytes_;
   unsigned contexts_;
   unsigned turn_bytes_;
   unsigned sent_in_turn_ = 0;
+  std::array<Awaited, kMaxStreams> overrun_{};  // what each stream's next operation is to wait for
 };
 
 }  // namespace flitwise

@@ -1,14 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "models/base/delay_line.h"
-#include "models/base/ring.h"
-#include "models/base/slots.h"
-#include "models/interfaces/chip_context.h"
-#include "models/interfaces/layers.h"
-#include "models/routing/router.h"
+#include "models/chip/routing_stage.h"
+#include "models/interfaces/output_queues.h"
 
 namespace flitwise {
 
@@ -18,7 +11,7 @@ namespace flitwise {
 class Forwarder final : public LinkClient {
  public:
   struct Neighbours {
-    LinkService* link;
+    LinkLayer* link;
     LinkClient* local;
     Router* router;
   };
@@ -27,41 +20,24 @@ class Forwarder final : public LinkClient {
             const ChipContext& context);
 
   void receive(Cycle cycle, Packet* packet) override;
+  bool passes_on(const Packet& packet) const override { return packet.dst != gpu_; }
+  void receive_head(Cycle cycle, Packet* packet, Time tail) override {
+    routing_.receive_head(cycle, packet, tail);
+  }
+
   void step(Cycle cycle);
   // Asked after the link layer has transmitted.
-  Cycle next_event(Cycle cycle) const;
+  Cycle next_event(Cycle cycle) const {
+    return outputs_.can_send(next_.link->room()) ? cycle + 1 : routing_.next_event();
+  }
 
  private:
-  // The buffer space of one packet on the wire. The transactions that were packed into it share it.
-  struct Hold {
-    Port port = 0;
-    Vc vc = 0;
-    std::uint16_t flits = 0;
-    std::uint16_t users = 0;
-  };
-  struct Entry {
-    Packet* packet = nullptr;
-    std::uint32_t hold = 0;
-  };
-
-  Ring<Entry>& queue(unsigned port, unsigned vc) { return queues_[(port * vcs_) + vc]; }
-  void route(Cycle cycle, const Entry& entry);
-  void send(Cycle cycle, Port port, unsigned vc);
-  void let_go(Cycle cycle, std::uint32_t hold);
-
   GpuId gpu_;
-  unsigned vcs_;
   Clock clock_;
   SpanKey span_;
-  Neighbours neighbours_;
-  const BitMatrix* room_;
-  LossReporter losses_;
-  DelayLine<Entry> pipeline_;
-  std::vector<Ring<Entry>> queues_;  // by output and its virtual channel
-  BitMatrix waiting_;                // [virtual channel][output]
-  Slots<Hold> holds_;
-  std::uint32_t last_hold_ = 0;
-  bool is_unpacking_ = false;  // its bundle has more members to come
+  Neighbours next_;
+  RoutingStage routing_;
+  OutputQueues outputs_;
 };
 
 }  // namespace flitwise

@@ -11,7 +11,7 @@ Gpu::Gpu(GpuDescription description, const ChipContext& context)
             static_cast<unsigned>(description.transaction.queue_flits), description.packet, ".transaction"},
            context),
       transaction(description.id, description.transaction, description.packet, description.chip.routing,
-                  router, clock(), context),
+                  router, description.chip.ports.size(), clock(), context),
       issue_(description.gpu, clock(), context),
       memory_(description.gpu, clock(), *context.spans) {
   const auto ports = static_cast<unsigned>(description.chip.ports.size());
@@ -19,27 +19,30 @@ Gpu::Gpu(GpuDescription description, const ChipContext& context)
   if (context.cells != nullptr && context.cells->edge == CellEdgePlace::kGpu) {
     cells_ = std::make_unique<GpuCellEdge>(description.id, ports, clock(),
                                            GpuCellEdge::Neighbours{&link, &transaction, &router}, context);
-    issue_.set_gate(*cells_);
+
     client = cells_.get();
-  } else if (description.forwards) {
+  } else if (description.forwarding) {
     forwarder_ =
         std::make_unique<Forwarder>(description.id, ports, from_ns(description.gpu.forward_ns), clock(),
                                     Forwarder::Neighbours{&link, &transaction, &router}, context);
     client = forwarder_.get();
+    set_forwarding(*description.forwarding);
   }
   has_transit_ = client != &transaction;
   link.receiver.connect(*client);
-  transaction.connect(cells_ ? static_cast<LinkService&>(*cells_) : link, issue_, *this);
+  LinkService& below = cells_ ? static_cast<LinkService&>(*cells_) : link;
+  transaction.connect(below, issue_, *this);
+  issue_.connect(transaction, below, cells_.get());
 }
 
-void Gpu::add_stream(Workload& workload) {
-  issue_.add_stream(workload);
+void Gpu::add_stream(Workload& workload, TrafficClass traffic_class) {
+  issue_.add_stream(workload, traffic_class);
   look_again();
 }
 
 void Gpu::look_again() {
   issue_.look_again();
-  if (const Cycle next = issue_.next_event(-1, false); next != kNever) calendar().wake_by(next);
+  if (const Cycle next = issue_.next_due(); next != kNever) calendar().wake_by(next);
 }
 
 void Gpu::take_back(Packet* packet, Time done) {
@@ -87,21 +90,19 @@ void Gpu::warm_traffic(Time until) {
   if (has_transit && forwarder_ && mix(cycle) % 2 == 0) forwarder_->step(cycle);
   if (memory_.next_event() <= cycle) memory_.step(cycle, transaction);
   transaction.step(cycle);
-  issue_.step(cycle, transaction);
+  issue_.step(cycle);
   if (has_transit) step_transit(cycle);
   transmit_frames(cycle);
 
-  const Cycle issue =
-      issue_.has_jobs() ? issue_.next_event(cycle, transaction.can_request()) : issue_.next_due();
-  Cycle next = std::min({next_port_event(cycle), memory_.next_event(), transaction.next_event(cycle), issue});
-  if (has_transit)
-    next = std::min(next, cells_ ? cells_->edge.egress.next_event() : forwarder_->next_event(cycle));
+  Cycle next = std::min({next_port_event(cycle), memory_.next_event(), transaction.next_event(cycle),
+                         issue_.next_event(cycle)});
+  if (has_transit) next = std::min(next, cells_ ? cells_->next_event(cycle) : forwarder_->next_event(cycle));
   return std::max(cycle + 1, next);
 }
 
 void Gpu::step_transit(Cycle cycle) {
   if (cells_) {
-    cells_->edge.egress.step(cycle);
+    cells_->step(cycle);
   } else if (mix(cycle) % 2 != 0) {
     forwarder_->step(cycle);
   }

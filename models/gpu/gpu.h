@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "models/chip/chip.h"
@@ -18,7 +19,7 @@ struct GpuDescription {
   GpuConfig gpu;
   TransactionConfig transaction;
   PacketFormat packet;
-  bool forwards = false;
+  std::optional<Forwarding> forwarding{};  // where routes lead through GPUs
 };
 
 // A GPU as the fabric sees it.
@@ -27,7 +28,7 @@ class Gpu final : public Chip, private TransactionTarget {
   Gpu(GpuDescription description, const ChipContext& context);
 
   // Before the run. All GPUs of a fabric number their streams alike.
-  void add_stream(Workload& workload);
+  void add_stream(Workload& workload, TrafficClass traffic_class = 0);
   void advance(Time until) override;
   void warm() const override;
   void warm_traffic(Time until) override;
@@ -43,6 +44,7 @@ class Gpu final : public Chip, private TransactionTarget {
   MemoryContents& memory() { return memory_.contents(); }
   const MemoryContents& memory() const { return memory_.contents(); }
   void attach(ExternalMemory& memory) { memory_.attach(memory); }
+  Probe& issue_probe() { return issue_.probe; }
   Probe& memory_probe() { return memory_.probe; }
   // Between windows: the external memory has served a request.
   void take_back(Packet* packet, Time done);
@@ -52,6 +54,7 @@ class Gpu final : public Chip, private TransactionTarget {
  private:
   Cycle step(Cycle cycle);
   [[gnu::noinline]] void step_transit(Cycle cycle);
+  Cycle ready_for(const Packet& request) const override { return memory_.ready_for(request); }
   void serve(Cycle cycle, Packet* request) override;
 
   std::unique_ptr<GpuCellEdge> cells_;

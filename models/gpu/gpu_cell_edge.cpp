@@ -15,6 +15,7 @@ GpuCellEdge::GpuCellEdge(GpuId gpu, unsigned ports, Clock clock, Neighbours neig
     : edge(gpu, clock, *this, context, *context.cells),
       next_(neighbours),
       losses_(context.loss_reporter(clock)),
+      classes_(context.classes),
       room_(context.vcs, ports),
       queued_(context.vcs) {
   for (unsigned vc = 0; vc < context.vcs; ++vc) count_queued(static_cast<Vc>(vc), 0);
@@ -26,9 +27,11 @@ void GpuCellEdge::count_queued(Vc vc, int change) {
   std::fill(room_[vc].begin(), room_[vc].end(), has_room ? ~Word{0} : 0);
 }
 
-bool GpuCellEdge::is_open(GpuId dst) const {
+bool GpuCellEdge::is_open(GpuId dst, TrafficClass traffic_class) const {
   std::uint32_t queued = 0;
-  for (Vc vc = 0; vc < edge.profile().control_vc; vc += 2) queued += edge.ingress.queued(dst, vc);
+  for (Vc vc = 0; vc < edge.profile().control_vc; vc += 2) {
+    if (classes_.of_channel.at(vc) == traffic_class) queued += edge.ingress.queued(dst, vc);
+  }
   return queued < edge.profile().queue_packets;
 }
 
@@ -41,7 +44,10 @@ void GpuCellEdge::submit(Cycle cycle, Port port, Packet* packet) {
   edge.ingress.enqueue(cycle, packet);
 }
 
-void GpuCellEdge::dequeued(Cycle /*cycle*/, const Packet& packet) { count_queued(packet.vc, -1); }
+void GpuCellEdge::dequeued(Cycle /*cycle*/, const Packet& packet) {
+  count_queued(packet.vc, -1);
+  has_dequeued_ = true;
+}
 
 void GpuCellEdge::spray(Cycle cycle, Packet* cell) {
   if (const Port port = next_.router->choose(*cell); port != kNoPort) {

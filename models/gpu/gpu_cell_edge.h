@@ -24,12 +24,20 @@ class GpuCellEdge final : public LinkService, public LinkClient, public Destinat
   void release(Cycle cycle, Port port, Vc vc, unsigned flits) override;
   const BitMatrix& room() const override { return room_; }
   void receive(Cycle cycle, Packet* packet) override;
-  bool is_open(GpuId dst) const override;
+  bool is_open(GpuId dst, TrafficClass traffic_class) const override;
+
+  void step(Cycle cycle) {
+    has_dequeued_ = false;
+    edge.step(cycle);
+  }
+  // What has left the ingress queues makes room for the layers above.
+  Cycle next_event(Cycle cycle) const { return has_dequeued_ ? cycle + 1 : edge.next_event(cycle); }
 
   CellEdge edge;
 
  private:
   bool reaches(GpuId dst) const override { return next_.router->reaches(dst); }
+  bool has_room(Vc vc) const override { return any(next_.link->room()[vc]); }
   void spray(Cycle cycle, Packet* cell) override;
   void dequeued(Cycle cycle, const Packet& packet) override;
   void deliver(Cycle cycle, Packet* packet) override;
@@ -37,6 +45,8 @@ class GpuCellEdge final : public LinkService, public LinkClient, public Destinat
 
   Neighbours next_;
   LossReporter losses_;
+  TrafficClasses classes_;
+  bool has_dequeued_ = false;
   BitMatrix room_;           // the same for all ports
   std::vector<int> queued_;  // packets, by virtual channel
 };

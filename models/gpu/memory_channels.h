@@ -17,12 +17,16 @@ class MemoryChannels {
   explicit MemoryChannels(const GpuConfig& config)
       : rate_(config.memory_gbyte_per_s / config.memory_channels),
         line_shift_(std::countr_zero(static_cast<unsigned>(config.line_bytes()))),
+        backlog_(kQueuedLines * rate_.time_for(config.line_bytes())),
         free_at_(config.memory_channels) {}
+
+  // From when on the access would find only a short queue at its channel.
+  Time short_queue_from(const Packet& packet) const { return free_at_[channel_of(packet)] - backlog_; }
 
   // Returns when the access has its turn. A block has its lines on neighbouring channels.
   Time occupy(Time arrival, const Packet& packet) {
     if (free_at_.size() == 1) return occupy(0, arrival, packet.bytes);
-    const std::size_t first = scale(mix(packet.address >> line_shift_), free_at_.size());
+    const std::size_t first = channel_of(packet);
     if (!packet.flags.is_block) return occupy(first, arrival, packet.bytes);
     const std::size_t count = std::clamp<std::size_t>(packet.bytes >> line_shift_, 1, free_at_.size());
     const auto share = static_cast<std::uint32_t>(ceil_div<std::size_t>(packet.bytes, count));
@@ -34,6 +38,12 @@ class MemoryChannels {
   }
 
  private:
+  // Enough to keep the other channels busy while an access waits for its own.
+  static constexpr int kQueuedLines = 8;
+
+  std::size_t channel_of(const Packet& packet) const {
+    return scale(mix(packet.address >> line_shift_), free_at_.size());
+  }
   Time occupy(std::size_t channel, Time arrival, std::uint32_t bytes) {
     const Time turn = std::max(arrival, free_at_[channel]);
     free_at_[channel] = turn + rate_.time_for(bytes);
@@ -42,6 +52,7 @@ class MemoryChannels {
 
   ByteRate rate_;
   int line_shift_;
+  Time backlog_;
   std::vector<Time> free_at_;
 };
 

@@ -28,6 +28,10 @@ class MemoryUnit {
  public:
   MemoryUnit(const GpuConfig& config, Clock clock, SpanTable& spans);
 
+  // As in TransactionTarget.
+  Cycle ready_for(const Packet& request) const {
+    return clock_.floor(std::max<Time>(0, channels_.short_queue_from(request) - on_die_));
+  }
   // Returns when the request has taken effect, or kNever if that is not yet known.
   Time serve(Cycle cycle, Packet* packet);
   // Responds to the requests that are back at the transaction layer.

@@ -6,6 +6,7 @@
 #include <flitwise/policy.h>
 #include <string>
 #include "models/interfaces/cell_config.h"
+#include "models/interfaces/traffic_classes.h"
 #include "models/kernel/loss_reporter.h"
 #include "models/protocol/packet_pool.h"
 #include "models/protocol/span.h"
@@ -20,6 +21,7 @@ struct ChipContext {
   SpanTable* spans = nullptr;
   PacketPool* packets = nullptr;
   unsigned vcs = 2;
+  TrafficClasses classes{};
   const CellProfile* cells = nullptr;  // under cell_spray
   const Groups* groups = nullptr;      // where there is multicast or reduction
   std::uint32_t reduction_stuck_bits = 0;

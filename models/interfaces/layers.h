@@ -34,6 +34,12 @@ class LinkService {
   virtual void release(Cycle cycle, Port port, Vc vc, unsigned flits) = 0;
   // [virtual channel][port]: the transmit queue is below its limit. The reference stays valid.
   virtual const BitMatrix& room() const = 0;
+  // A place in a transmit queue, counted in flits from the start of the run: that of its present end.
+  virtual std::uint32_t queue_end(Port /*port*/, Vc /*vc*/) const { return 0; }
+  // Whether the queue has moved on so far that this place is below its limit.
+  virtual bool is_below_limit(Port port, Vc vc, std::uint32_t /*place*/) const {
+    return test(room()[vc], port);
+  }
 };
 
 class LinkClient {
@@ -42,6 +48,19 @@ class LinkClient {
 
   // The packet occupies the receive buffer of `packet->input` until it is released.
   virtual void receive(Cycle cycle, Packet* packet) = 0;
+
+  // Whether it will send the packet on unread. It then gets a bundle whole and, if the link cuts through, the
+  // packet as soon as its head is here.
+  virtual bool passes_on(const Packet& /*packet*/) const { return false; }
+  // In place of receive(). The packet's stamp is the arrival of its head.
+  virtual void receive_head(Cycle /*cycle*/, Packet* /*packet*/, Time /*tail*/) {}
+};
+
+// A transmit queue that was at its limit after a packet had joined it; by default, none.
+struct FullQueue {
+  Port port = kNoPort;
+  Vc vc = 0;
+  std::uint32_t flits = 0;  // of that packet
 };
 
 // The transaction layer as a GPU sees it.
@@ -49,8 +68,9 @@ class TransactionService {
  public:
   virtual ~TransactionService() = default;
 
-  virtual bool can_request() const = 0;
-  virtual void request(Cycle cycle, Packet* packet) = 0;
+  // Whether the class has a tag, and room at some port. A request is taken even if its own port has none.
+  virtual bool can_request(TrafficClass traffic_class) const = 0;
+  virtual FullQueue request(Cycle cycle, Packet* packet) = 0;
   // Ends the service of a request.
   virtual void respond(Cycle cycle, Packet* packet) = 0;
 };
@@ -60,6 +80,9 @@ class TransactionTarget {
   virtual ~TransactionTarget() = default;
 
   virtual void serve(Cycle cycle, Packet* request) = 0;
+  // From this cycle on, the request would join only a short queue. Where there are traffic classes, it waits
+  // until then among those of its own class.
+  virtual Cycle ready_for(const Packet& /*request*/) const { return 0; }
 };
 
 class TransactionInitiator {

@@ -32,6 +32,8 @@ class Workload {
   virtual Time next_issue() const = 0;
   // One that was issued by `now`; or a kCompute, if the workload only wanted to be woken.
   virtual Operation take(Time now) = 0;
+  // Whether its operations may differ in their traffic class.
+  virtual bool mixes_classes() const { return false; }
   // A posted store completes in the workload of the same stream on its target.
   virtual void complete(const Completion& completion) = 0;
   // Payload of this stream has reached this GPU from another.

@@ -10,7 +10,7 @@ class Relay {
  public:
   virtual ~Relay() = default;
 
-  virtual void post(Wire* wire, Time arrival, const Frame& frame) = 0;
+  virtual void post(Wire* wire, const Frame& frame) = 0;
   virtual void post(Wire* wire, Time arrival, Control control) = 0;
 };
 
@@ -21,10 +21,11 @@ class Channel {
   // Without a relay, it writes to the wire itself.
   Channel(Wire* wire, Relay* relay, Time lookahead) : wire_(wire), relay_(relay), lookahead_(lookahead) {}
 
-  // A frame or a control.
-  template <class Content>
-  [[gnu::always_inline]] void post(Time arrival, const Content& content) const {
-    relay_ == nullptr ? wire_->post(arrival, content) : relay_->post(wire_, arrival, content);
+  [[gnu::always_inline]] void post(const Frame& frame) const {
+    relay_ == nullptr ? wire_->post(frame) : relay_->post(wire_, frame);
+  }
+  [[gnu::always_inline]] void post(Time arrival, Control control) const {
+    relay_ == nullptr ? wire_->post(arrival, control) : relay_->post(wire_, arrival, control);
   }
 
   // Nothing arrives sooner than this after the clock edge at which it was posted.

@@ -5,11 +5,12 @@
 namespace flitwise {
 
 void LossReporter::discard(Cycle cycle, Packet* packet) const {
+  if (packet->flags.poisoned) return packets_->give_back(packet);
   if (packet->flags.is_cell || packet->flags.guarded) report(cycle, *packet);
   if (packet->flags.is_bundle) {
     while (!packet->bundle.members.empty()) discard(cycle, packet->bundle.members.pop());
-  } else if (packet->flags.is_last_cell) {
-    discard(cycle, packet->cell.packet);
+  } else if (packet->flags.holds_packets) {
+    while (!packet->cell.packets.empty()) discard(cycle, packet->cell.packets.pop());
   } else {
     packets_->count_loss(*packet);
   }

@@ -11,35 +11,32 @@ namespace flitwise {
 // the wires once the window has ended.
 class alignas(kCacheLine) Mailbox final : public Relay {
  public:
-  void post(Wire* wire, Time arrival, const Frame& frame) override {
-    frames_.push_back({wire, arrival, frame});
-  }
+  void post(Wire* wire, const Frame& frame) override { frames_.push_back({wire, frame}); }
   void post(Wire* wire, Time arrival, Control control) override {
     controls_.push_back({wire, arrival, control});
   }
 
   std::size_t size() const { return frames_.size() + controls_.size(); }
   void deliver() {
-    deliver(frames_);
-    deliver(controls_);
+    for (const auto& [wire, frame] : frames_) wire->post(frame);
+    for (const auto& [wire, arrival, control] : controls_) wire->post(arrival, control);
+    frames_.clear();
+    controls_.clear();
   }
 
  private:
-  template <class Content>
-  struct Message {
+  struct PostedFrame {
+    Wire* wire;
+    Frame frame;
+  };
+  struct PostedControl {
     Wire* wire;
     Time arrival;
-    Content content;
+    Control control;
   };
 
-  template <class Content>
-  static void deliver(std::vector<Message<Content>>& messages) {
-    for (const Message<Content>& message : messages) message.wire->post(message.arrival, message.content);
-    messages.clear();
-  }
-
-  std::vector<Message<Frame>> frames_;
-  std::vector<Message<Control>> controls_;
+  std::vector<PostedFrame> frames_;
+  std::vector<PostedControl> controls_;
 };
 
 }  // namespace flitwise

@@ -19,6 +19,7 @@ void Wire::clear() {
   controls_.drop(controls_.size());
   nacks_due_.drop(nacks_due_.size());
   nacks_ = 0;
+  awaits_head_ = delivers_heads_;
 }
 
 void Wire::wake_for_next_control() {
@@ -29,10 +30,10 @@ void Wire::wake_for_next_control() {
   }
 }
 
-void Wire::preload_packets(Cycle end) const {
-  for (std::uint32_t age = 0; age < frames_.size() && frames_[age].due < end; ++age) {
+void Wire::preload_packets(Time end) const {
+  for (std::uint32_t age = 0; age < frames_.size() && frames_[age].head < end; ++age) {
     // The packets of a replay may have been accepted, and be another chip's.
-    const Frame& frame = frames_[age].frame;
+    const Frame& frame = frames_[age];
     if (frame.body.packets != nullptr && !frame.replayed) preload_packet(frame.body.packets);
   }
 }

@@ -1,31 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "models/base/preload.h"
 #include "models/base/ring.h"
 #include "models/kernel/event_calendar.h"
+#include "models/kernel/wire_timing.h"
 #include "models/protocol/frame.h"
 
 namespace flitwise {
 
-// The fixed timing of a wire.
-struct WireTiming {
-  Clock slot;
-  int slot_bytes = 0;
-  Time serdes = 0;
-  Time fec = 0;
-  Time propagation = 0;
-  Time medium = 0;  // retimers or optical modules
-
-  // From the end of a slot at the sender until the receiver has decoded it.
-  Time latency() const { return serdes + fec + propagation + medium; }
-  // From the start of a slot.
-  Time shortest_delay() const { return slot.period() + latency(); }
-};
-
-// One direction of a cable: what is in flight, and when it arrives. A frame wakes the reader. A control waits
-// until it is read, unless it brings a NACK or the reader is blocked.
+// One direction of a cable: what is in flight, and when it arrives. A frame wakes the reader at its end and,
+// if the reader cuts through, at its head. A control waits until it is read, unless it brings a NACK or the
+// reader is blocked.
 class alignas(kCacheLine) Wire {
  public:
   void attach(EventCalendar& reader, Port port) {
@@ -33,11 +21,12 @@ class alignas(kCacheLine) Wire {
     port_ = port;
   }
 
-  void post(Time arrival, const Frame& frame) {
-    const Cycle due = reader_->clock().ceil(arrival);
+  void deliver_heads() { delivers_heads_ = awaits_head_ = true; }
+
+  void post(const Frame& frame) {
     // The reader puts a port back on its wheel for each further frame.
-    if (frames_.empty()) wake(reader_->receive, due);
-    frames_.push({due, frame});
+    if (frames_.empty()) wake(reader_->receive, next_due(frame));
+    frames_.push(frame);
   }
   void post(Time arrival, Control control) {
     if (control.nacks() != nacks_ || reader_blocked_) [[unlikely]] {
@@ -49,13 +38,22 @@ class alignas(kCacheLine) Wire {
   // The link has gone down.
   void clear();
 
-  // Calls take(frame, is_last) for each frame that is due, and has the reader woken for the next.
-  template <class Take>
-  [[gnu::always_inline]] void read_frames(Cycle cycle, Take take) {
-    for (bool is_due = has_frame_due(cycle); is_due;) {
-      const Frame frame = frames_.pop().frame;
-      is_due = has_frame_due(cycle);
-      take(frame, !is_due);
+  // Calls take(frame, is_last) for each frame that has ended by `now`, and take_head(frame) for one of which
+  // only the head has come. It has the reader woken for what comes next.
+  template <class Take, class TakeHead>
+  [[gnu::always_inline]] void read_frames(Time now, Take take, TakeHead take_head) {
+    while (!frames_.empty()) {
+      const Frame& frame = frames_.front();
+      if (frame.end > now) {
+        if (awaits_head_ && frame.head <= now) {
+          awaits_head_ = false;
+          take_head(frame);
+        }
+        return reader_->receive.add(next_due(frame), port_);
+      }
+      frames_.drop(1);
+      awaits_head_ = delivers_heads_;
+      take(frame, frames_.empty() || frames_.front().end > now);
     }
   }
   // Calls take(arrival, control) for each control that has arrived by `now`.
@@ -80,7 +78,7 @@ class alignas(kCacheLine) Wire {
     return controls_.empty() ? -1 : controls_[controls_.size() - 1].arrival;
   }
 
-  // For about so many frames_.
+  // For about so many frames.
   void preload_for_sender(std::uint32_t count) const {
     preload(reader_);
     frames_.preload_room(count);
@@ -91,23 +89,16 @@ class alignas(kCacheLine) Wire {
     controls_.preload_items(4 * count);
   }
   // Those that arrive before `end`.
-  void preload_packets(Cycle end) const;
+  void preload_packets(Time end) const;
 
  private:
-  struct ArrivingFrame {
-    Cycle due = 0;  // the reader's
-    Frame frame;
-  };
   struct ArrivingControl {
     Time arrival = 0;
     Control control;
   };
 
-  bool has_frame_due(Cycle cycle) {
-    if (frames_.empty()) return false;
-    if (frames_.front().due <= cycle) return true;
-    reader_->receive.add(frames_.front().due, port_);
-    return false;
+  Cycle next_due(const Frame& first) const {
+    return reader_->clock().ceil(awaits_head_ ? std::min(first.head, first.end) : first.end);
   }
   void wake(Wheel& wheel, Cycle due) {
     wheel.add(due, port_);
@@ -117,10 +108,12 @@ class alignas(kCacheLine) Wire {
 
   void find_nack_after(Cycle cycle);
 
-  Ring<ArrivingFrame> frames_;
+  Ring<Frame> frames_;
   Ring<ArrivingControl> controls_;
   bool reader_blocked_ = false;  // the next control is to wake it
   bool nack_under_way_ = false;
+  bool delivers_heads_ = false;
+  bool awaits_head_ = false;  // of the first frame
   std::uint8_t nacks_ = 0;
   Port port_ = 0;
   EventCalendar* reader_ = nullptr;

@@ -15,8 +15,8 @@ void show_sending_levels(const LinkPort& port, Time now, Vc vc) {
   port.probe.show<Level>(now, Level::Of::kReplay, vc, port.sender.unacknowledged());
 }
 
-void show_offers(const LinkPort& port) {
-  for_each_bit(port.waiting, 0, [&](unsigned vc) {
+void show_offers(const LinkPort& port, Word channels) {
+  for_each_bit(channels, 0, [&](unsigned vc) {
     const LinkChannel& channel = port.channels[vc];
     const Packet& first = *channel.queue.front();
     port.probe.show<LinkEvent::Offer>(first);
@@ -25,12 +25,13 @@ void show_offers(const LinkPort& port) {
   });
 }
 
-void show_piece(const LinkPort& port, Time now, Framer::Inputs in, Framer::Outputs out) {
-  if (in.start) {
-    show_queue(port, now, port.in_framer->vc);
-    show_sending_levels(port, now, port.in_framer->vc);
+void show_piece(const LinkPort& port, Time now, const Packet* starting, Framer::Inputs in,
+                Framer::Outputs out) {
+  if (starting != nullptr) {
+    show_queue(port, now, starting->vc);
+    show_sending_levels(port, now, starting->vc);
   }
-  port.probe.show<LinkEvent::Piece>(port.in_framer, in.start, out.packet_ends, in.close, out.frame_bytes,
+  port.probe.show<LinkEvent::Piece>(starting, out.packet_ends, in.close, out.frame_bytes,
                                     port.sender.sequence());
 }
 

@@ -68,8 +68,7 @@ struct LinkEvent {
   };
   // A step of a new frame.
   struct Piece {
-    const Packet* packet;  // null if there is none to go on with
-    bool starts;
+    const Packet* starting;  // null if none starts
     bool ends;
     bool closes;
     std::uint32_t frame_bytes;
@@ -80,7 +79,11 @@ struct LinkEvent {
   };
   struct SlotUnused {};
 
-  // Only an accepted frame's packets may be read.
+  // The packet goes on, and its frame will be accepted.
+  struct HeadArrived {
+    const Packet& packet;
+  };
+  // Only an accepted frame's packets may be read, and only if its head was not shown.
   struct FrameArrived {
     const Frame& frame;
     bool accepted;
@@ -96,9 +99,10 @@ struct LinkEvent {
 // Each shows several events, for a port that is watched.
 [[gnu::cold]] void show_queue(const LinkPort& port, Time now, Vc vc);
 [[gnu::cold]] void show_sending_levels(const LinkPort& port, Time now, Vc vc);
-[[gnu::cold]] void show_offers(const LinkPort& port);
+[[gnu::cold]] void show_offers(const LinkPort& port, Word channels);
 // These come before the twins are clocked.
-[[gnu::cold]] void show_piece(const LinkPort& port, Time now, Framer::Inputs in, Framer::Outputs out);
+[[gnu::cold]] void show_piece(const LinkPort& port, Time now, const Packet* starting, Framer::Inputs in,
+                              Framer::Outputs out);
 [[gnu::cold]] void show_push(const LinkPort& port, Time now, FrameBody body);
 [[gnu::cold]] void show_control(const LinkPort& port, const Clock& clock, Time arrival, Control control,
                                 Cycle timer_origin);

@@ -21,6 +21,21 @@ bool LinkFlowControl::shared_pool_covers(const LinkPort& port, unsigned vc) {
   return drawn <= pool;
 }
 
+// No credit goes back for a poisoned packet, whose replay will use the credits that it came with, nor for
+// flits that have yet to arrive.
+std::uint32_t LinkFlowControl::counted_part(LinkPort& port, Vc vc, std::uint32_t flits) {
+  LinkChannel& channel = port.channels[vc];
+  const std::uint32_t uncounted = std::min(flits, channel.uncounted);
+  channel.uncounted -= uncounted;
+  flits -= uncounted;
+  OpenPacket& open = port.open;
+  if (!open.is_passed_on || open.vc != vc) return flits;
+  const std::uint32_t early = std::min<std::uint32_t>(
+      flits - std::min(flits, channel.buffer.eval().occupancy), open.flits - open.released);
+  open.released += early;
+  return flits - early;
+}
+
 void LinkFlowControl::check_shared_pool(const LinkPort& port) {
   const std::uint32_t own = port.profile->buffer_flits;
   std::uint64_t drawn = 0;
@@ -45,14 +60,14 @@ void LinkFlowControl::restart(LinkPort& port, Vc vc, BufferState of_peer) {
 void LinkFlowControl::set_pause(Cycle cycle, LinkPort& port, Vc vc, bool pausing) {
   if (std::exchange(port.channels[vc].pausing, pausing) == pausing) return;
   stats_.pauses += pausing ? 1 : 0;
-  if (port.is_up) controls.send(cycle, port, vc);
+  if (port.is_up) controls.send_count(cycle, port, vc);
 }
 
 bool LinkFlowControl::refuses(Cycle cycle, LinkPort& port, const Frame& frame) {
   std::array<std::uint32_t, kMaxVcs> arriving{};
+  arriving.at(port.open.vc) = port.open.flits;
   for (const Packet* packet = frame.body.packets; packet != nullptr; packet = packet->next) {
-    const std::uint32_t held = port.channels[packet->vc].buffer.eval().occupancy;
-    if (held + (arriving.at(packet->vc) += packet->flits) <= port.profile->buffer_flits) continue;
+    if (fits(port, packet->vc, arriving.at(packet->vc) += packet->flits)) continue;
     ++stats_.frames_refused;
     set_pause(cycle, port, packet->vc, true);
     return true;

@@ -46,16 +46,23 @@ class LinkFlowControl {
     if (port.profile->pauses && held >= port.profile->pause_flits) set_pause(cycle, port, vc, true);
   }
   [[gnu::always_inline]] void release(Cycle cycle, LinkPort& port, Vc vc, std::uint32_t flits) {
+    const LinkChannel& channel = port.channels[vc];
+    if (channel.uncounted != 0 || flits > channel.buffer.eval().occupancy) [[unlikely]] {
+      if (flits = counted_part(port, vc, flits); flits == 0) return;
+    }
     const std::uint32_t held = clock_buffer(cycle, port, vc, {.leaving = flits});
     if (port.profile->pauses) {
       if (held <= port.profile->resume_flits) set_pause(cycle, port, vc, false);
     } else if (port.is_up) {
-      controls.send(cycle, port, vc);
+      controls.send_count(cycle, port, vc);
     }
   }
   // Under pauses: whether a frame does not fit, since the headroom was too small or a pause was lost for
   // long. Link retry then keeps the link lossless.
   [[gnu::noinline]] bool refuses(Cycle cycle, LinkPort& port, const Frame& frame);
+  static bool fits(const LinkPort& port, Vc vc, std::uint32_t flits) {
+    return port.channels[vc].buffer.eval().occupancy + flits <= port.profile->buffer_flits;
+  }
   static BufferState state_of(const LinkPort& port, Vc vc) {
     return {ControlSender::count_of(port, vc), port.channels[vc].buffer.eval().occupancy};
   }
@@ -77,6 +84,7 @@ class LinkFlowControl {
     return buffer.eval().occupancy;
   }
   [[gnu::noinline]] static bool shared_pool_covers(const LinkPort& port, unsigned vc);
+  [[gnu::noinline]] static std::uint32_t counted_part(LinkPort& port, Vc vc, std::uint32_t flits);
   [[gnu::noinline]] static void check_shared_pool(const LinkPort& port);
   [[gnu::noinline]] void set_pause(Cycle cycle, LinkPort& port, Vc vc, bool pausing);
 

@@ -23,11 +23,11 @@ LinkLayer::LinkLayer(const Description& description, EventCalendar& calendar, Ph
               ? nullptr
               : std::make_unique<Packer>(description.packing, ports_.size(), context.vcs, *context.packets)),
       alarms_(context, ports_.size()),
-      context_{ports_, &calendar, calendar.clock(), &phy, &alarms_},
+      context_{ports_, &calendar, calendar.clock(), &phy, &alarms_, context.classes},
       flow_(context_),
       transmitter_(context_, flow_.controls, packer_.get(), description.queue_flits,
                    context.loss_reporter(calendar.clock())),
-      receiver(context_, flow_, packer_.get()) {}
+      receiver(context_, flow_, packer_.get(), context) {}
 
 std::vector<LinkPort> LinkLayer::make_ports(const Description& description, const Clock& clock,
                                             PhyService& phy, const ChipContext& context) {
@@ -94,11 +94,12 @@ void LinkLayer::warm_replay_buffers(std::uint32_t frames) const {
 LinkLayer::Stats LinkLayer::stats(Time now) const {
   const LinkTransmitter::Stats sent = transmitter_.stats(now);
   return {.frames_sent = sent.frames_sent,
-          .frames_corrupted = receiver.frames_corrupted(),
+          .frames_corrupted = receiver.stats().frames_corrupted,
           .frames_replayed = sent.frames_replayed,
           .replay_timeouts = sent.replay_timeouts,
           .pauses = flow_.stats().pauses,
           .frames_refused = flow_.stats().frames_refused,
+          .packets_poisoned = receiver.stats().packets_poisoned,
           .credit_stall = sent.credit_stall};
 }
 
@@ -122,7 +123,7 @@ void LinkLayer::audit() {
       transmitter_.catch_up(context_.clock.ceil(last), port);
     check(port.sender.unacknowledged() == 0, "a frame was never acknowledged");
     for (const LinkChannel& channel : port.all_channels())
-      check(channel.credits.in_use() == 0, "credits were not conserved");
+      check(channel.credits.in_use() == 0 && channel.uncounted == 0, "credits were not conserved");
   }
 }
 
@@ -136,7 +137,7 @@ Time LinkLayer::busy_time(Port port, Time now) const {
 
 LinkLayer::Status LinkLayer::status(Port index) const {
   const LinkPort& port = ports_[index];
-  Status status{.frames_accepted = port.frames_accepted};
+  Status status{.frames_accepted = LinkReceiver::frames_taken(port)};
   for (Vc vc = 0; vc < port.vcs; ++vc) status.buffers.at(vc) = LinkFlowControl::state_of(port, vc);
   return status;
 }
@@ -155,6 +156,7 @@ void LinkLayer::set_profile(Time now, Port index, const LinkProfile& profile) {
 void LinkLayer::take_down(Time now, Port index, const Status& of_peer) {
   ports_[index].is_up = false;
   transmitter_.take_down(now, ports_[index], of_peer.frames_accepted);
+  receiver.take_down(context_.clock.ceil(now), ports_[index]);
   context_.calendar->wake_by(context_.clock.ceil(now));
 }
 

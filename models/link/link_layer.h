@@ -23,6 +23,7 @@ class LinkLayer final : public LinkService, private ChannelArbiter::Queues {
     std::uint64_t replay_timeouts = 0;
     std::uint64_t pauses = 0;
     std::uint64_t frames_refused = 0;  // for want of headroom
+    std::uint64_t packets_poisoned = 0;
     Wide credit_stall = 0;  // summed over ports: the wire was free, and no waiting packet had credits
   };
 
@@ -57,9 +58,22 @@ class LinkLayer final : public LinkService, private ChannelArbiter::Queues {
   void submit(Cycle cycle, Port port, Packet* packet) override;
   void release(Cycle cycle, Port port, Vc vc, unsigned flits) override;
   const BitMatrix& room() const override { return transmitter_.room(); }
+  std::uint32_t queue_end(Port port, Vc vc) const override {
+    const LinkChannel& channel = ports_[port].channels[vc];
+    return channel.dequeued_flits + channel.queued_flits;
+  }
+  bool is_below_limit(Port port, Vc vc, std::uint32_t place) const override {
+    return static_cast<std::int32_t>(place - ports_[port].channels[vc].dequeued_flits) <
+           static_cast<std::int32_t>(transmitter_.queue_flits());
+  }
 
   void transmit(Cycle cycle) { transmitter_.transmit(cycle); }
   Cycle next_event(Cycle cycle) const { return transmitter_.next_event(cycle); }
+  // When a port may start a packet whose tail is here at `tail`, and not run dry.
+  Time earliest_start(Port port, const Packet& packet, Time tail) const {
+    const LinkProfile& profile = *ports_[port].profile;
+    return tail - profile.timing.slot.edge(profile.slots_of_packet(packet.wire_bytes) - 1);
+  }
   // Flits that are queued for a port, or hold its credits.
   unsigned load(Cycle cycle, Port port, Vc vc);
 
@@ -74,7 +88,7 @@ class LinkLayer final : public LinkService, private ChannelArbiter::Queues {
   std::vector<Wait> waits() const;
   // For a fabric that is quiet: checks that every frame was acknowledged and every credit came back.
   void audit();
-  // How long frames, replays included, have occupied the port's outgoing wire, and when the last one ends.
+  // How long frames, replays and controls have occupied the port's outgoing wire, and when the last one ends.
   Time busy_time(Port port, Time now) const;
   Time busy_until(Port port) const;
   // For observers.

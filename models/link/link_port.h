@@ -23,9 +23,20 @@ using FrameSender = ReplaySender<FrameBody>;
 struct LinkChannel {
   Fifo<Packet> queue;  // to be sent
   std::uint32_t queued_flits = 0;
-  CreditSender credits;   // of the peer's receive buffer
-  CreditReceiver buffer;  // its own
+  std::uint32_t dequeued_flits = 0;  // so far
+  CreditSender credits;              // of the peer's receive buffer
+  CreditReceiver buffer;             // its own
   bool pausing = false;
+  std::uint32_t uncounted = 0;  // flits that the client holds, and that never came to count in the buffer
+};
+
+// The packet of which only a part has arrived. It counts in the receive buffer from its last frame on.
+struct OpenPacket {
+  std::uint16_t frames_left = 0;  // 0 if there is none
+  std::uint16_t flits = 0;
+  std::uint16_t released = 0;  // by the client already
+  Vc vc = 0;
+  bool is_passed_on = false;
 };
 
 // The state of a port that every frame touches, in three cache lines. The parts of the link layer keep what
@@ -44,7 +55,7 @@ struct alignas(kCacheLine) LinkPort {
   Cycle free_cycle = 0;  // in which that slot starts
   Port index;
   VcMask waiting = 0;        // channels with a packet queued
-  VcMask controls_owed = 0;  // channels whose last control was lost
+  VcMask controls_owed = 0;  // channels whose control waits to be merged, or was lost
   bool is_up = true;
   bool ack_is_new = false;  // no control has carried it yet
 
@@ -52,7 +63,7 @@ struct alignas(kCacheLine) LinkPort {
 
   Cycle timer_cycle = 0;  // up to which the sender's timer has been advanced
   Time busy = 0;          // of the outgoing wire
-  Packet* in_framer = nullptr;
+  OpenPacket open{};
   Framer framer;
   std::uint32_t frames_made = 0;
   ReplayReceiver receiver;

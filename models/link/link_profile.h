@@ -27,6 +27,11 @@ struct LinkProfile {
   std::uint32_t slots_for(std::uint32_t bytes) const {
     return static_cast<std::uint32_t>(std::max<Cycle>(1, slot_size.ceil(bytes + overhead_bytes)));
   }
+  // From its first to its last, for a packet that finds the wire idle.
+  Cycle slots_of_packet(std::uint32_t bytes) const {
+    return frame_capacity == Framer::kOnePacket ? slots_for(bytes)
+                                                : std::max<Cycle>(1, frame_size.ceil(bytes));
+  }
   // The share of the wire that a packet of this size takes in a busy stream, in bytes.
   double wire_cost(int packet_bytes) const;
 
@@ -35,10 +40,15 @@ struct LinkProfile {
   Clock slot_size;  // in bytes
   std::uint32_t overhead_bytes;
   std::uint32_t frame_capacity;  // for a Framer
+  Clock frame_size;              // the same, of fixed frames
   SpanKey queue_span;
   SpanKey wire_span;
+  SpanKey codeword_span;
   SpanKey replay_span;
   bool pauses;
+  bool defers_controls;  // they take slots of their own, or wait to be merged
+  std::uint32_t control_bytes;
+  Time control_interval;
   std::array<std::uint8_t, kMaxVcs> vc_weights{};
   std::uint32_t buffer_flits;
   std::uint32_t shared_flits;

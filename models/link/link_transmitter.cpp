@@ -88,15 +88,27 @@ void LinkTransmitter::check_timers(Cycle cycle) {
   });
 }
 
-// The arbiter chooses among the virtual channels whose first packet has credits.
-[[gnu::always_inline]] inline Packet* LinkTransmitter::take_packet(LinkPort& port) {
+[[gnu::always_inline]] inline Word LinkTransmitter::with_credits(const LinkPort& port) {
   Word offered = port.waiting;
   for_each_bit(offered, 0, [&](unsigned vc) {
     if (!LinkFlowControl::can_send(port, vc)) [[unlikely]] {
       offered &= ~bit(vc);
     }
   });
+  return offered;
+}
+
+// Strict priority hides the channels that it puts last.
+void LinkTransmitter::show_offers(const LinkPort& port) const {
+  const Word able = link_.classes.is_strict ? with_credits(port) : 0;
+  flitwise::show_offers(port, port.waiting & ~(able & ~link_.classes.foremost(able)));
+}
+
+// The arbiter chooses among the virtual channels whose first packet has credits.
+[[gnu::always_inline]] inline Packet* LinkTransmitter::take_packet(LinkPort& port) {
+  Word offered = with_credits(port);
   if (offered == 0) return nullptr;
+  if (link_.classes.is_strict) offered = link_.classes.foremost(offered);
   const Vc vc = port.arbiter->choose(port.index, static_cast<std::uint32_t>(offered));
   LinkChannel& channel = port.channels[vc];
   Packet* const packet = channel.queue.pop();
@@ -105,47 +117,56 @@ void LinkTransmitter::check_timers(Cycle cycle) {
   LinkFlowControl::charge(port, vc, packet->flits);
   const bool was_full = channel.queued_flits >= queue_flits_;
   channel.queued_flits -= packet->flits;
+  channel.dequeued_flits += packet->flits;
   if (was_full && channel.queued_flits < queue_flits_) set(room_[vc], port.index);
   return packet;
 }
 
-[[gnu::always_inline]] inline void LinkTransmitter::send(LinkPort& port, Cycle slot, const Frame& frame) {
+[[gnu::always_inline]] inline void LinkTransmitter::occupy_wire(LinkPort& port, Cycle slot,
+                                                                Cycle count) const {
   const Clock& slots = port.profile->timing.slot;
-  port.free_slot = slot + frame.body.slots;
+  port.free_slot = slot + count;
   port.free_cycle = link_.clock.floor(slots.edge(port.free_slot));
-  port.busy += slots.edge(frame.body.slots);
+  port.busy += slots.edge(count);
+}
+
+[[gnu::always_inline]] inline void LinkTransmitter::send(LinkPort& port, Cycle slot, const Frame& frame) {
+  occupy_wire(port, slot, frame.body.slots);
   ++stats_.frames_sent;
   link_.phy->send_frame(port.index, slot, frame);
+}
+
+// Returns the first slot that is free behind them.
+Cycle LinkTransmitter::send_controls(Cycle cycle, LinkPort& port, Cycle slot) {
+  const Cycle slots = cycle < controls_->due(port) ? 0 : controls_->send_owed(cycle, port, slot);
+  if (slots != 0) occupy_wire(port, slot, slots);
+  return slot + slots;
 }
 
 // Returns false if there is nothing to fill it with.
 [[gnu::always_inline]] inline bool LinkTransmitter::fill_frame(Cycle cycle, LinkPort& port, Cycle slot,
                                                                FrameBody& body) {
   const LinkProfile& profile = *port.profile;
-  Packet* last = nullptr;
+  Packet** chain_end = &body.packets;
   for (bool closed = false; !closed;) {
     if (port.probe.is_watched()) show_offers(port);
     Framer::Inputs in;
-    Packet* packet = port.in_framer;
-    if (!port.framer.busy()) {
-      packet = port.in_framer = take_packet(port);
-      if (packet != nullptr) {
-        packet->mark(profile.queue_span, profile.timing.slot.edge(slot));
-        in = {.start = true, .bytes = packet->wire_bytes};
-      } else if (last == nullptr) {
-        return false;
-      }
+    Packet* const packet = port.framer.busy() ? nullptr : take_packet(port);
+    if (packet != nullptr) {
+      packet->mark(profile.queue_span, profile.timing.slot.edge(slot));
+      packet->next = nullptr;
+      *std::exchange(chain_end, &packet->next) = packet;
+      in = {.start = true, .bytes = packet->wire_bytes};
+    } else if (!port.framer.busy() && body.slots == 0) {
+      return false;
     }
     const Framer::Outputs out = port.framer.eval(in);
     closed = in.close = out.frame_full || !out.packet_ends;
-    if (port.probe.is_watched()) show_piece(port, link_.clock.edge(cycle), in, out);
+    if (port.probe.is_watched()) show_piece(port, link_.clock.edge(cycle), packet, in, out);
     port.framer.tick(in, out);
-    body.slots = profile.slots_for(out.frame_bytes);
-    if (!out.packet_ends) continue;
-    packet->mark(profile.wire_span, profile.timing.slot.edge(slot + body.slots) + profile.latency);
-    (last == nullptr ? body.packets : last->next) = packet;
-    packet->next = nullptr;
-    last = packet;
+    body.slots = static_cast<std::uint16_t>(profile.slots_for(out.frame_bytes));
+    if (in.start && out.left != 0)
+      body.further_frames = static_cast<std::uint16_t>(profile.frame_size.ceil(out.left));
   }
   return true;
 }
@@ -154,6 +175,7 @@ void LinkTransmitter::check_timers(Cycle cycle) {
   Frame frame{.body = {.serial = port.frames_made}, .sequence = port.sender.sequence()};
   if (!fill_frame(cycle, port, slot, frame.body)) return false;
   ++port.frames_made;
+  frame.rest_follows = frame.body.further_frames != 0 && frame.body.further_frames < port.sender.room();
   send(port, slot, frame);
   if (port.probe.is_watched()) show_push(port, link_.clock.edge(cycle), frame.body);
   port.sender.push(frame.body);
@@ -179,7 +201,8 @@ void LinkTransmitter::wait_to_send(Cycle cycle, LinkPort& port) {
   if (port.probe.is_watched()) show_offers(port);
   port.probe.show<LinkEvent::SlotUnused>();
   // A PHY is asked about no earlier slot again, so the next idle copy goes in the next cycle.
-  if (port.controls_owed != 0) link_.calendar->transmit.add(cycle + 1, port.index);
+  if (port.controls_owed != 0)
+    link_.calendar->transmit.add(std::max(cycle + 1, controls_->due(port)), port.index);
   if (port.waiting == 0 && !port.framer.busy()) return;
   if (port.sender.can_push() && !std::exchange(port.is_stalled, true))
     stalled_since_[port.index] = link_.clock.edge(cycle);
@@ -201,7 +224,7 @@ void LinkTransmitter::end_stall(Time now, LinkPort& port) {
     if (slots.edge(slot) >= link_.clock.edge(cycle + 1))
       return link_.calendar->transmit.add(link_.clock.floor(slots.edge(slot)), port.index);
     if (port.controls_owed != 0) [[unlikely]] {
-      controls_->repeat_owed(cycle, port, slot);
+      slot = send_controls(cycle, port, slot);
     }
     if (port.sender.replaying()) [[unlikely]] {
       send_old_frame(cycle, port, slot);
@@ -229,14 +252,14 @@ void LinkTransmitter::discard_unsent(Cycle cycle, LinkPort& port, std::uint32_t 
     for (Packet* next = port.sender.kept(age).packets; next != nullptr;)
       losses_.discard(cycle, std::exchange(next, next->next));
   }
-  if (port.framer.busy()) losses_.discard(cycle, port.in_framer);
+
   for (Vc vc = 0; LinkChannel & channel : port.all_channels()) {
     while (!channel.queue.empty()) {
       Packet* const packet = channel.queue.pop();
       if (packer_ != nullptr) packer_->close(port.index, *packet);
       losses_.discard(cycle, packet);
     }
-    channel.queued_flits = 0;
+    channel.dequeued_flits += std::exchange(channel.queued_flits, 0);
     LinkFlowControl::restart(port, vc, {});
     set(room_[vc++], port.index);
   }

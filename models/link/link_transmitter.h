@@ -25,6 +25,7 @@ class LinkTransmitter {
 
   void submit(Cycle cycle, LinkPort& port, Packet* packet);
   const BitMatrix& room() const { return room_; }
+  unsigned queue_flits() const { return queue_flits_; }
 
   // Fills the slots that start before the next edge.
   void transmit(Cycle cycle) {
@@ -52,10 +53,14 @@ class LinkTransmitter {
   void check_timers(Cycle cycle);
   void transmit_due(Cycle cycle);
   void serve(Cycle cycle, LinkPort& port);
+  static Word with_credits(const LinkPort& port);
+  [[gnu::cold, gnu::noinline]] void show_offers(const LinkPort& port) const;
   Packet* take_packet(LinkPort& port);
   bool fill_frame(Cycle cycle, LinkPort& port, Cycle slot, FrameBody& body);
   bool send_new_frame(Cycle cycle, LinkPort& port, Cycle slot);
+  void occupy_wire(LinkPort& port, Cycle slot, Cycle count) const;
   void send(LinkPort& port, Cycle slot, const Frame& frame);
+  [[gnu::noinline]] Cycle send_controls(Cycle cycle, LinkPort& port, Cycle slot);
   [[gnu::noinline]] void send_old_frame(Cycle cycle, LinkPort& port, Cycle slot);
   [[gnu::noinline]] void wait_to_send(Cycle cycle, LinkPort& port);
   [[gnu::noinline]] void end_stall(Time now, LinkPort& port);

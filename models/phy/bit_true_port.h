@@ -31,7 +31,7 @@ class BitTruePort {
 
   // On a dark wire it only keeps the bytes.
   Fate send(Cycle slot, const Frame& frame);
-  bool control_survives(Cycle slot) { return channel_.spares(slot, probe); }
+  bool spares(Cycle first, Cycle end) { return channel_.spares(first, end, probe); }
 
   Probe probe;  // TwinStep<Crc32>, TwinStep<RsEncoder>, TwinStep<RsSyndrome> and Reconfigured
 

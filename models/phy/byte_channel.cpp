@@ -68,10 +68,11 @@ ByteChannel::Outcome ByteChannel::carry(Cycle slot, std::span<std::uint8_t> byte
   return outcome;
 }
 
-bool ByteChannel::spares(Cycle slot, const Probe& probe) {
-  Bytes idle(profile_->slot_data_bytes);
+bool ByteChannel::spares(Cycle first, Cycle end, const Probe& probe) {
+  Bytes idle((end - first) * profile_->slot_data_bytes);
   bool flagged = false;
-  for_each_group(slot, idle, probe, [&](const Group& group) { flagged = flagged || group.decoding.flagged; });
+  for_each_group(first, idle, probe,
+                 [&](const Group& group) { flagged = flagged || group.decoding.flagged; });
   return !flagged && std::ranges::all_of(idle, [](std::uint8_t byte) { return byte == 0; });
 }
 

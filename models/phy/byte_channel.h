@@ -32,8 +32,8 @@ class ByteChannel {
   const Random& random() const { return errors_.random(); }
   // Replaces bytes that start in `slot` by those that the receiver gets.
   Outcome carry(Cycle slot, std::span<std::uint8_t> bytes, const Probe& probe = {});
-  // Whether a slot arrives unflagged and unchanged, whatever it holds.
-  bool spares(Cycle slot, const Probe& probe = {});
+  // Whether the slots from `first` up to `end` arrive unflagged and unchanged, whatever they hold.
+  bool spares(Cycle first, Cycle end, const Probe& probe = {});
 
  private:
   struct Group {

@@ -44,9 +44,12 @@ PhyProfile::PhyProfile(const PhyConfig& config, int slot_bytes, Time propagation
       noise(config.ber, config.burst_probability) {
   if (has_fec) {
     fec = group_of(config.fec, config.fec_interleave);
-    group = Clock(fec.data_bytes);
-    timing.fec = time_for(static_cast<double>(fec.data_bytes) * slot_bytes / slot_data_bytes, config) +
-                 from_ns(config.fec_processing_ns);
+
+    timing.fec = from_ns(config.fec_processing_ns);
+    timing.group_size = Clock(fec.data_bytes);
+    timing.slot_size = Clock(slot_data_bytes);
+    if (slot_data_bytes % fec.data_bytes != 0)
+      timing.group_time = timing.slot.edge(fec.data_bytes) / slot_data_bytes;
     const FecFailure failure = failure_of(fec, noise);
     bad_share = failure.codeword;
     unit_share = failure.group;
@@ -68,7 +71,8 @@ double PhyProfile::loss_share(Cycle slots) const {
   // A frame starts at any multiple of `step` in a group, and from the later ones reaches one group further.
   const std::int64_t step = std::gcd(fec.data_bytes, slot_data_bytes);
   const double further =
-      static_cast<double>((slots * slot_data_bytes) - group.edge(units - 1) - step) / fec.data_bytes;
+      static_cast<double>((slots * slot_data_bytes) - timing.group_size.edge(units - 1) - step) /
+      fec.data_bytes;
   return ((1 - further) * hit_share(units, unit_share)) + (further * hit_share(units + 1, unit_share));
 }
 

@@ -26,6 +26,7 @@ struct PhyProfile {
   double loss_share(Cycle slots) const;
   // Those that spoil the slots from `first` up to `end`.
   Units units_of(Cycle first, Cycle end) const {
+    const Clock& group = timing.group_size;
     if (has_fec) return {group.floor(first * slot_data_bytes), group.ceil(end * slot_data_bytes)};
     constexpr int kPerByte = 8 / kPam4Bits;
     return {first * slot_data_bytes * kPerByte, (end * slot_data_bytes * kPerByte) + burst_reach};
@@ -35,8 +36,8 @@ struct PhyProfile {
   bool dark = false;  // the wire delivers nothing
   bool has_fec;
   bool bit_true;
-  int slot_data_bytes;   // a slot less any check bytes that the link counts as its own
-  Clock group{1};        // in data bytes
+  int slot_data_bytes;  // a slot less any check bytes that the link counts as its own
+
   double bad_share = 0;  // of codewords; without FEC, of PAM4 symbols that start a burst
   FecGroup fec;
   double unit_share = 0;  // of units that are bad

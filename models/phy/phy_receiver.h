@@ -18,14 +18,21 @@ class PhyReceiver {
 
   Wire& wire(Port port) { return wires_[port]; }
 
-  // Calls link.receive(cycle, port, frame, is_last) for the frames of this cycle, port by port.
+  // Before the run: the chip cuts through.
+  void deliver_heads() {
+    for (Wire& wire : wires_) wire.deliver_heads();
+  }
+
+  // Calls link.receive(cycle, port, frame, is_last) and link.receive_head(cycle, port, frame) for what has
+  // arrived in this cycle, port by port.
   template <class Link>
   void deliver(Cycle cycle, Link& link) {
     if (!calendar_->receive.due(cycle)) return;
-    calendar_->receive.take(cycle, [&](unsigned port) {
-      wires_[port].read_frames(cycle, [&](const Frame& frame, bool is_last) {
-        link.receive(cycle, static_cast<Port>(port), frame, is_last);
-      });
+    const Time now = calendar_->clock().edge(cycle);
+    calendar_->receive.take(cycle, [&](Port port) {
+      wires_[port].read_frames(
+          now, [&](const Frame& frame, bool is_last) { link.receive(cycle, port, frame, is_last); },
+          [&](const Frame& frame) { link.receive_head(cycle, port, frame); });
     });
   }
   Cycle next_event(Cycle cycle) const { return calendar_->receive.next_after(cycle); }
@@ -34,7 +41,7 @@ class PhyReceiver {
   void warm(Cycle end, std::uint32_t frames) const {
     for (const Wire& wire : wires_) preload(&wire);
     for (const Wire& wire : wires_) wire.preload_for_reader(frames);
-    for (const Wire& wire : wires_) wire.preload_packets(end);
+    for (const Wire& wire : wires_) wire.preload_packets(calendar_->clock().edge(end));
   }
 
  private:

@@ -52,23 +52,27 @@ class PhyTransmitter {
   struct alignas(kCacheLine) Lanes {
     const PhyProfile* profile = nullptr;
     Channel channel{};
-    Cycle free_slot = 0;
+    Cycle free_slot = 0;  // here and below, slots count from the start of a FEC group
+    Cycle phase = 0;      // the link layer's slot 0
     // Of the profile.
     Time period = 0;
-    Time latency = 0;
+    Time latency = 0;  // less the phase
     bool can_lose = false;
     bool has_fec = false;
+    bool has_groups = false;  // that do not end with every slot
+    std::uint32_t head_slots = 1;
     ErrorProcess errors;
     std::unique_ptr<BitTruePort> bit_true;  // takes the place of `errors`
 
-    void take(const PhyProfile& its_profile);
-    template <class Content>
-    [[gnu::always_inline]] void post(Cycle end_slot, const Content& content) const {
-      channel.post((end_slot * period) + latency, content);
+    void take(const PhyProfile& its_profile, Port port);
+    // When all before this slot has been decoded.
+    Time arrival(Cycle end) const {
+      return (has_groups ? profile->timing.group_end(end) : end * period) + latency;
     }
   };
 
   bool strikes_frame(Lanes& lanes, Cycle slot, const Frame& frame);
+  static bool strikes_rest(Lanes& lanes, Cycle slot, const Frame& frame);
   [[gnu::noinline]] void send_with_fate(Lanes& lanes, Cycle slot, const Frame& frame);
   static bool strikes_control(Lanes& lanes, Cycle slot);
   [[gnu::noinline]] static bool send_with_fate(Lanes& lanes, Cycle slot, Control control);

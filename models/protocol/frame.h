@@ -8,9 +8,10 @@ namespace flitwise {
 
 // What the replay buffer keeps of a frame.
 struct FrameBody {
-  Packet* packets =
-      nullptr;  // those that end in this frame, chained; only the receiver that accepts it may look
-  std::uint32_t slots = 0;
+  // Those that start in this frame, chained. Only a receiver that expects the frame may look.
+  Packet* packets = nullptr;
+  std::uint16_t slots = 0;
+  std::uint16_t further_frames = 0;  // that the last of those packets reaches into
   std::uint32_t serial = 0;  // not on the wire: counts first transmissions, to check the replay protocol
 };
 
@@ -19,6 +20,10 @@ struct Frame {
   std::uint32_t sequence = 0;
   bool replayed = false;  // not on the wire: for the latency breakdown
   bool corrupted = false;
+  bool rest_follows = false;  // the further frames come next, without a gap or an error
+  // The PHY sets these times of arrival. From `head` on, the last packet can be read at line rate.
+  Time head = 0;
+  Time end = 0;
 };
 
 // The cumulative counts in a frame's header or an idle slot. Later ones make up for any that were lost.

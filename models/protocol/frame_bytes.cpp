@@ -12,15 +12,14 @@ void append(Bytes& bytes, std::uint64_t number, unsigned count) {
 
 unsigned flags_of(const Packet& packet) {
   return (packet.is_response() ? 1U : 0U) | (packet.flags.posted ? 2U : 0U) |
-         (packet.flags.has_data ? 4U : 0U);
+         (packet.flags.has_data ? 4U : 0U) | (packet.flags.poisoned ? 8U : 0U);
 }
 
 void append_packet(Bytes& bytes, const Packet& packet) {
-  if (packet.flags.is_bundle) {
-    packet.bundle.members.for_each([&](const Packet& member) { append_packet(bytes, member); });
-    return;
+  if (packet.flags.is_bundle || packet.flags.holds_packets) {
+    const Fifo<Packet>& inner = packet.flags.is_bundle ? packet.bundle.members : packet.cell.packets;
+    return inner.for_each([&](const Packet& member) { append_packet(bytes, member); });
   }
-  if (packet.flags.is_last_cell) return append_packet(bytes, *packet.cell.packet);
   append(bytes, static_cast<unsigned>(packet.kind), 1);
   append(bytes, flags_of(packet), 1);
   append(bytes, packet.vc, 1);

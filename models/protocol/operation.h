@@ -52,11 +52,15 @@ struct OpFlags {
   bool is_member : 1 = false;      // a switch's copy for one GPU of a group, or that GPU's response
   bool guarded : 1 = false;        // its source keeps a copy, and may send it again
   bool travels_alone : 1 = false;  // it is never packed into a bundle
-  bool is_cell : 1 = false;        // a piece of a packet, or a request or grant between cell edges
-  bool is_last_cell : 1 = false;   // its packet travels with it
+  bool is_cell : 1 = false;        // pieces of packets, or a request or grant between cell edges
+  bool holds_packets : 1 = false;  // a cell in which packets end
   bool is_bundle : 1 = false;      // it holds several transactions, and is none itself
+  bool poisoned : 1 = false;       // what went on of a frame that then failed its check; only its size counts
   bool rounds_up : 1 = false;      // in a switch: its transfers take the whole of their last cycle
 };
+
+// An operation with this class takes that of its workload.
+inline constexpr TrafficClass kClassOfStream = 15;
 
 // An access or a wait, as a workload gives it to its GPU.
 struct Operation {
@@ -72,6 +76,7 @@ struct Operation {
   GroupId group = 0;
   OpKind kind = OpKind::kLoad;
   DataType type = DataType::kNone;
+  TrafficClass traffic_class = kClassOfStream;
   OpFlags flags;
 };
 

@@ -50,12 +50,16 @@ struct Bundle {
   std::uint64_t path_key;  // routed on, as an access's address is
 };
 
+// A cell holds pieces of its flow's packets, which are numbered in a row.
 struct CellHeader {
-  Packet* packet;                   // with flags.is_last_cell
-  std::uint64_t wanted_bytes : 48;  // so far, by the flow
-  std::uint64_t cells : 16;         // of its packet
+  Fifo<Packet> packets;        // those that end in it travel with it
+  std::uint32_t wanted_bytes;  // so far, by the flow
   std::uint32_t wanted_packets;
-  std::uint32_t sequence;  // of its packet in the flow
+  std::uint32_t sequence;  // of the first piece's packet
+  std::uint32_t pieces : 8;
+  // The cells over which the first packet is spread, and the last.
+  std::uint32_t first_cells : 12;
+  std::uint32_t last_cells : 12;
 };
 
 // A request or a grant between cell edges.
@@ -65,7 +69,7 @@ struct CellControl {
   Kind kind;
   Vc flow_vc;
   std::uint32_t packets;  // wanted, or granted, so far
-  std::uint64_t bytes;    // wanted so far
+  std::uint32_t bytes;    // wanted so far
 };
 
 // A request, which its target turns into the response. It lives in a PacketPool, with its marks behind it and
@@ -91,7 +95,8 @@ struct Packet {
   std::uint8_t marks = 0;
   std::uint8_t mark_room = 0;      // set by the pool
   std::uint8_t request_marks = 0;  // set by the target
-  std::uint8_t stream = 0;         // which of a GPU's workloads it serves
+  std::uint8_t stream : 4 = 0;     // which of a GPU's workloads it serves
+  TrafficClass traffic_class : 4 = 0;
   std::uint8_t retries = 0;
   OpStatus status = OpStatus::kOk;
   DataType type = DataType::kNone;

@@ -76,7 +76,9 @@ class RoutingGuard final : public RoutingPolicy, private RoutingPolicy::Loads {
     blame_.call([&] { policy_->take_routes(lengths); });
   }
 
-  bool needs_sorted_ports() const override { return policy_->needs_sorted_ports(); }
+  bool needs_sorted_ports() const override {
+    return blame_.call([&] { return policy_->needs_sorted_ports(); });
+  }
 
  private:
   static constexpr std::size_t kChoices = 256;

@@ -5,6 +5,7 @@
 #include <flitwise/settings.h>
 #include "models/base/time.h"
 #include "models/interfaces/layers.h"
+#include "models/interfaces/traffic_classes.h"
 #include "models/protocol/span.h"
 
 namespace flitwise {
@@ -23,6 +24,7 @@ struct CoreContext {
   const Policies* policies;  // the user's own
   std::string_view chip{};
   std::uint64_t seed = 0;  // of its allocator
+  TrafficClasses classes{};
 
   // From a packet's arrival until it leaves the receive buffer.
   SpanKey entry_span(std::string_view wait) const {

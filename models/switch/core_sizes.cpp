@@ -11,7 +11,7 @@ namespace {
 constexpr unsigned kPoolPacketsPerPort = 32;
 constexpr unsigned kLeastOutputFlits = 16;
 
-// A stored packet holds its credits for two transfers and two wire delays. As much again absorbs contention.
+// A packet holds its credits for a transfer and two wire delays. The rest absorbs contention.
 unsigned tile_buffer_packets(const SwitchConfig& config) { return 4 + (2 * config.wire_cycles); }
 
 }  // namespace
@@ -29,26 +29,16 @@ unsigned core_transfers(const SwitchConfig& config) {
   return config.architecture == Architecture::kTiled ? 3 : 2;
 }
 
-unsigned marks_per_hop(const SwitchConfig& config) {
-  return core_transfers(config) * (config.forwarding == Forwarding::kCutThrough ? 1 : 2);
+double idle_delay_ns(const SwitchConfig& config) {
+  return config.pipeline_ns + ((core_transfers(config) - 1) * config.wire_cycles / config.clock_ghz);
 }
 
-double idle_delay_ns(const SwitchConfig& config, double packet_ns) {
-  const unsigned transfers = core_transfers(config);
-  const double stored = config.forwarding == Forwarding::kCutThrough
-                            ? 0
-                            : (packet_ns / config.speedup) + (1 / config.clock_ghz);
-  return config.pipeline_ns + (transfers * stored) +
-         ((transfers - 1) * config.wire_cycles / config.clock_ghz);
-}
-
-// A link takes a fixed frame's worth at once, and a stored packet comes a whole transfer after its grant.
+// A link takes a fixed frame's worth at once.
 unsigned output_queue_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links) {
   unsigned frame_flits = 0;
   for (const LinkProfile* link : links) frame_flits = std::max(frame_flits, link->frame_flits);
   const unsigned longest = links.front()->longest_flits;
-  const unsigned needed = (frame_flits == 0 ? 1 : frame_flits + longest) +
-                          (config.forwarding == Forwarding::kStoreAndForward ? longest : 0);
+  const unsigned needed = frame_flits == 0 ? 1 : frame_flits + longest;
   return config.output_flits.value_or(std::max(kLeastOutputFlits, needed));
 }
 

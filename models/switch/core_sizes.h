@@ -22,10 +22,8 @@ struct CoreSizes {
 
 // The moves from one buffer to the next that take a packet through the core.
 unsigned core_transfers(const SwitchConfig& config);
-// Each transfer ends a wait with a mark, and takes another if the packet is stored.
-unsigned marks_per_hop(const SwitchConfig& config);
-// Through an idle switch, for a packet that takes `packet_ns` on a link.
-double idle_delay_ns(const SwitchConfig& config, double packet_ns);
+// Through an idle switch.
+double idle_delay_ns(const SwitchConfig& config);
 
 // The fill of an output's link queue from which the core grants it nothing.
 unsigned output_queue_flits(const SwitchConfig& config, std::span<const LinkProfile* const> links);

@@ -11,14 +11,17 @@ CrossbarCore::CrossbarCore(const CoreContext& context)
       radix_(context.radix),
       vcs_(context.vcs),
       queue_{context.entry_span("input_queue"), context.pipeline},
-      room_(&context.link->room()),
+      link_room_(&context.link->room()),
+      room_(context.classes.count > 1 ? &class_room_ : link_room_),
       inputs_(radix_, Input{.queues = LinkedQueues<Packet>(voq_ ? context.vcs * radix_ : context.vcs)}),
       requesters_(std::size_t{context.vcs} * radix_, radix_),
       requested_(context.vcs, radix_),
       free_inputs_(full_mask(radix_)),
       free_outputs_(full_mask(radix_)),
       crossings_(radix_),
-      stored_(stores() ? radix_ : 0),
+
+      classes_(context.classes, radix_),
+      class_room_(*link_room_),
       allocator_(make_allocator(
           context.config.allocator, *context.policies,
           {{context.chip, radix_, context.seed}, this, static_cast<unsigned>(context.config.iterations)})),
@@ -58,7 +61,7 @@ void CrossbarCore::accept(Packet* packet, Port output, Vc output_vc) {
 
 inline Word CrossbarCore::ready_outputs(std::size_t word) const {
   Word wanted = 0;
-  for (unsigned vc = 0; vc < used_vcs_; ++vc) wanted |= requested_[vc][word] & (*room_)[vc][word];
+  for (unsigned vc = 0; vc < used_vcs_; ++vc) wanted |= requested_[vc][word] & (*link_room_)[vc][word];
   return wanted & free_outputs_[word];
 }
 
@@ -71,7 +74,6 @@ inline void CrossbarCore::finish_crossing(Cycle cycle, Port input) {
   set(free_inputs_, input);
   set(free_outputs_, from.output);
   release(cycle, input, from.vc, from.flits);
-  if (stores()) submit(cycle, from.output, stored_[input]);
 }
 
 inline Word CrossbarCore::offered_channels(Port input, Port output) const {
@@ -119,17 +121,33 @@ inline void CrossbarCore::cross(Cycle cycle, Port input, Port output) {
   Input& from = inputs_[input];
   Packet* const packet = take(cycle, input, output);
   --queued_;
+  classes_.commit_channel(output, packet->vc);
   from.vc = packet->input_vc;
   from.output = output;
   from.flits = packet->flits;
-  from.end = start_transfer(cycle, *packet, output, queue_).end;
+  from.end = start_transfer(cycle, *packet, output, queue_);
   reset(free_inputs_, input);
   reset(free_outputs_, output);
   crossings_.add(from.end, input);
-  if (stores()) {
-    stored_[input] = packet;
-  } else {
-    submit(cycle, output, packet);
+  submit(cycle, output, packet);
+}
+
+// Each output leaves room for one class, of those that a free input has for it.
+void CrossbarCore::choose_classes() {
+  class_room_ = *link_room_;
+  for (std::size_t word = 0; word < free_outputs_.size(); ++word) {
+    for_each_bit(ready_outputs(word), word, [&](unsigned output) {
+      Word offered = 0;
+      for (unsigned vc = 0; vc < used_vcs_; ++vc) {
+        Word inputs = 0;
+        for (std::size_t w = 0; w < free_inputs_.size(); ++w)
+          inputs |= requesters(vc, output)[w] & free_inputs_[w];
+        if (inputs != 0 && test(class_room_[vc], output)) offered |= bit(vc);
+      }
+      if (offered == 0) return;
+      for_each_bit(offered & ~classes_.pick_channels(output, offered), 0,
+                   [&](unsigned vc) { reset(class_room_[vc], output); });
+    });
   }
 }
 
@@ -182,13 +200,14 @@ void CrossbarCore::step(Cycle cycle) {
   if (crossings_.due(cycle)) {
     crossings_.take(cycle, [&](unsigned input) { finish_crossing(cycle, static_cast<Port>(input)); });
   }
+  if (room_ != link_room_) choose_classes();
   probe.show<CoreEvent::Allocating>(cycle, *room_);
   if (queued_ != 0) allocate(cycle);
   probe.show<CoreEvent::Stepped>(cycle);
 }
 
 Cycle CrossbarCore::next_event(Cycle cycle) const {
-  probe.show<CoreEvent::Sleeping>(*room_);
+  probe.show<CoreEvent::Sleeping>(*link_room_);
   for (std::size_t w = 0; queued_ != 0 && w < ready_outputs_.size(); ++w) {
     if (ready_outputs(w) != 0) return cycle + 1;
   }

@@ -53,6 +53,7 @@ class CrossbarCore final : public SwitchCore, private Allocator::Queues {
   unsigned backlog(Port output) const override { return SwitchCore::backlog(output); }
   Packet* take(Cycle cycle, Port input, Port output);
   void finish_crossing(Cycle cycle, Port input);
+  [[gnu::noinline]] void choose_classes();
   const Word* gather_requests();
   void merge_requests();
   void allocate(Cycle cycle);
@@ -65,16 +66,18 @@ class CrossbarCore final : public SwitchCore, private Allocator::Queues {
   unsigned queued_ = 0;    // packets
   Stop queue_;
   Word ready_vcs_ = 0;  // in this cycle: channels with a request for a ready output
-  const BitMatrix* room_;
+  const BitMatrix* link_room_;
+  const BitMatrix* room_;  // as the allocator sees it
 
   std::vector<Input> inputs_;
   BitMatrix requesters_;  // [virtual channel, output][input]
   BitMatrix requested_;   // [virtual channel][output]
   Mask free_inputs_;
   Mask free_outputs_;
-  Wheel crossings_;              // inputs, by the end of their crossing
-  std::vector<Packet*> stored_;  // by input: the packet that is crossing, unless it cuts through
+  Wheel crossings_;  // inputs, by the end of their crossing
 
+  ClassArbiter classes_;
+  BitMatrix class_room_;  // the link's, less that of the classes whose turn it is not
   std::unique_ptr<Allocator> allocator_;
   BitMatrix request_;
   Mask ready_outputs_;

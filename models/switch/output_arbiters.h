@@ -6,15 +6,22 @@
 #include "models/base/bits.h"
 #include "models/base/ids.h"
 #include "models/blocks/rr_arbiter.h"
+#include "models/switch/core_context.h"
 
 namespace flitwise {
 
 // The last stage of a core that has buffers at its outputs. Each output takes one packet at a time, in round
-// robin from the virtual channels that have one waiting and room at the link. It is busy until finish().
+// robin from the virtual channels that have one waiting, room at the link and their class's turn. It is busy
+// until finish().
 class OutputArbiters {
  public:
-  OutputArbiters(unsigned radix, unsigned vcs, const BitMatrix& room)
-      : vcs_(vcs), room_(&room), requested_(vcs, radix), free_(full_mask(radix)), arbiters_(radix) {}
+  explicit OutputArbiters(const CoreContext& context)
+      : vcs_(context.vcs),
+        room_(&context.link->room()),
+        requested_(context.vcs, context.radix),
+        free_(full_mask(context.radix)),
+        arbiters_(context.radix),
+        classes_(context.classes, context.radix) {}
 
   void request(Port output, Vc vc) { set(requested_[vc], output); }
   void withdraw(Port output, Vc vc) { reset(requested_[vc], output); }
@@ -33,7 +40,9 @@ class OutputArbiters {
       for_each_bit(ready(w), w, [&](unsigned output) {
         Word channels = 0;
         for (unsigned vc = 0; vc < vcs_; ++vc) channels |= (eligible(vc, w) & bit(output)) != 0 ? bit(vc) : 0;
+        if (classes_.has_classes()) channels &= classes_.pick_channels(output, channels);
         const unsigned vc = arbiters_[output].pick(channels);
+        classes_.commit_channel(output, vc);
         arbiters_[output].commit(vc);
         reset(free_, output);
         send(static_cast<Port>(output), static_cast<Vc>(vc));
@@ -54,6 +63,7 @@ class OutputArbiters {
   BitMatrix requested_;  // [virtual channel][output]
   Mask free_;
   std::vector<RrArbiter> arbiters_;
+  ClassArbiter classes_;
 };
 
 }  // namespace flitwise

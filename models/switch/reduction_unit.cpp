@@ -19,7 +19,7 @@ ReductionUnit::ReductionUnit(const SwitchConfig& config, std::span<const std::op
       rate_(config.reduction_gbyte_per_s),
       capacity_(config.reduction_entries),
       stuck_bits_(context.reduction_stuck_bits),
-      vcs_(context.vcs),
+
       entry_span_(context.spans->add({.stages = {{"pipeline", neighbours.pipeline}, {"reduction_entry"}}})),
       sum_span_(context.spans->add({.stages = {{"pipeline", neighbours.pipeline}, {"reduction"}}})),
       packets_(context.packets),
@@ -27,8 +27,7 @@ ReductionUnit::ReductionUnit(const SwitchConfig& config, std::span<const std::op
       groups_(context.groups),
       room_(&neighbours.link->room()),
       is_attached_(kMaxGpus),
-      outputs_(gpu_at.size() * vcs_),
-      waiting_(vcs_, gpu_at.size()) {
+      outputs_(gpu_at.size(), context.vcs) {
   for (const std::optional<GpuId> gpu : gpu_at) {
     if (gpu) is_attached_[*gpu] = true;
   }
@@ -109,42 +108,22 @@ void ReductionUnit::collect(Cycle cycle, Packet* response) {
 }
 
 void ReductionUnit::enqueue(Cycle cycle, Packet* packet) {
-  const Port port = next_.router->choose(*packet);
-  if (port == kNoPort) {
-    losses_.discard(cycle, packet);
-    return;
-  }
-  outputs_[(port * vcs_) + packet->vc].push(packet);
-  set(waiting_[packet->vc], port);
-}
-
-void ReductionUnit::send(Cycle cycle) {
-  for (unsigned vc = 0; vc < vcs_; ++vc) {
-    for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
-      for_each_bit(waiting_[vc][w] & (*room_)[vc][w], w, [&](unsigned port) {
-        Fifo<Packet>& queue = outputs_[(port * vcs_) + vc];
-        Packet* const packet = queue.pop();
-        if (queue.empty()) reset(waiting_[vc], port);
-        stats_.flit_hops += packet->flits;
-        next_.link->submit(cycle, static_cast<Port>(port), packet);
-      });
-    }
-  }
+  packet->output = next_.router->choose(*packet);
+  if (packet->output == kNoPort) return losses_.discard(cycle, packet);
+  outputs_.push(packet);
 }
 
 void ReductionUnit::step(Cycle cycle) {
   while (!responses_.empty() && responses_.front().due <= cycle) collect(cycle, responses_.pop().packet);
   while (!requests_.empty() && has_free_entry()) fan_out(cycle, requests_.pop());
-  send(cycle);
+  outputs_.send_one_each(*room_, [&](Packet* packet) {
+    stats_.flit_hops += packet->flits;
+    next_.link->submit(cycle, packet->output, packet);
+  });
 }
 
 Cycle ReductionUnit::next_event(Cycle cycle) const {
-  if (!requests_.empty() && has_free_entry()) return cycle + 1;
-  for (unsigned vc = 0; vc < vcs_; ++vc) {
-    for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
-      if ((waiting_[vc][w] & (*room_)[vc][w]) != 0) return cycle + 1;
-    }
-  }
+  if ((!requests_.empty() && has_free_entry()) || outputs_.can_send(*room_)) return cycle + 1;
   return responses_.empty() ? kNever : responses_.front().due;
 }
 

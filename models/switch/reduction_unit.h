@@ -10,6 +10,7 @@
 #include "models/blocks/accumulator.h"
 #include "models/interfaces/chip_context.h"
 #include "models/interfaces/layers.h"
+#include "models/interfaces/output_queues.h"
 #include "models/routing/router.h"
 
 namespace flitwise {
@@ -69,14 +70,13 @@ class ReductionUnit {
   void collect(Cycle cycle, Packet* response);
   void abandon(Cycle cycle, const Packet& member);
   void enqueue(Cycle cycle, Packet* packet);
-  void send(Cycle cycle);
 
   Neighbours next_;
   Clock clock_;
   ByteRate rate_;
   std::uint32_t capacity_;
   std::uint32_t stuck_bits_;
-  unsigned vcs_;
+
   SpanKey entry_span_;
   SpanKey sum_span_;
   PacketPool* packets_;
@@ -89,8 +89,7 @@ class ReductionUnit {
   Time adders_free_at_ = 0;
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_;
-  std::vector<Fifo<Packet>> outputs_;  // by port and virtual channel; the table bounds them
-  BitMatrix waiting_;                  // [virtual channel][port]
+  OutputQueues outputs_;  // the table bounds them
   Stats stats_;
 };
 

@@ -21,7 +21,7 @@ SharedBufferCore::SharedBufferCore(const CoreContext& context)
       queues_(std::size_t{context.radix} * vcs_),
       requests_(queues_.size(), context.radix),
       refused_(empty_mask(context.radix)),
-      outputs_(context.radix, vcs_, context.link->room()) {}
+      outputs_(context) {}
 
 void SharedBufferCore::accept(Packet* packet, Port output, Vc output_vc) {
   const Port input = packet->input;
@@ -64,7 +64,6 @@ void SharedBufferCore::handle(Cycle cycle, const Event& event) {
       Queue& queue = queues_[queue_of(event.port, event.vc)];
       resize(queue, queue.flits - event.flits);
       outputs_.finish(event.port);
-      if (stores()) submit(cycle, event.port, event.packet);
       break;
     }
   }
@@ -84,11 +83,11 @@ void SharedBufferCore::admit(Cycle cycle, unsigned index) {
     const auto [packet, input_vc] = inputs_.take(
         input, [&](const Packet& head, unsigned) { return queue_of(head.output, head.vc) == index; });
     resize(queue, queue.flits + packet->flits);
-    const Transfer move =
+    const Cycle end =
         start_transfer(cycle, *packet, packet->output, test(refused_, input) ? refused_stop_ : input_stop_);
-    events_.add(move.handover + wire_,
+    events_.add(cycle + wire_,
                 {Event::Kind::kReachedQueue, packet->vc, packet->output, packet->flits, packet});
-    events_.add(move.end, {Event::Kind::kLeftInput, input_vc, input, packet->flits, nullptr});
+    events_.add(end, {Event::Kind::kLeftInput, input_vc, input, packet->flits, nullptr});
   }
 }
 
@@ -96,9 +95,9 @@ void SharedBufferCore::read(Cycle cycle, Port output, Vc vc) {
   Fifo<Packet>& packets = queues_[queue_of(output, vc)].packets;
   Packet* const packet = packets.pop();
   if (packets.empty()) outputs_.withdraw(output, vc);
-  const Transfer move = start_transfer(cycle, *packet, output, queue_stop_);
-  events_.add(move.end, {Event::Kind::kLeftQueue, vc, output, packet->flits, packet});
-  if (!stores()) submit(cycle, output, packet);
+  const Cycle end = start_transfer(cycle, *packet, output, queue_stop_);
+  events_.add(end, {Event::Kind::kLeftQueue, vc, output, packet->flits, nullptr});
+  submit(cycle, output, packet);
 }
 
 void SharedBufferCore::step(Cycle cycle) {

@@ -29,8 +29,7 @@ Switch::Switch(SwitchDescription description, const ChipContext& context)
       cells_(context.cells != nullptr && context.cells->edge == CellEdgePlace::kSwitch
                  ? std::make_unique<SwitchCellEdges>(description.chip.routing.gpu_at, clock(), link, context)
                  : nullptr),
-      routing_(router, clock(), from_ns(description.config.pipeline_ns), inner_link(),
-               context.loss_reporter(clock())),
+      routing_(router, link, inner_link(), clock(), from_ns(description.config.pipeline_ns), context),
       core_(make_core({.config = description.config,
                        .radix = static_cast<unsigned>(description.chip.ports.size()),
                        .vcs = context.vcs,
@@ -42,14 +41,15 @@ Switch::Switch(SwitchDescription description, const ChipContext& context)
                        .link = &inner_link(),
                        .policies = context.policies,
                        .chip = name(),
-                       .seed = Random(context.seed, context.path(name()) + ".allocator")()})) {
+                       .seed = Random(context.seed, context.path(name()) + ".allocator")(),
+                       .classes = context.classes})) {
   link.receiver.connect(cells_ ? static_cast<LinkClient&>(*cells_) : routing_);
+  set_forwarding(description.config.forwarding);
   if (cells_) cells_->feed(routing_);
   if (context.groups == nullptr) return;
   const ReductionUnit::Neighbours neighbours{&inner_link(), &router, routing_.delay()};
   reduction_ = std::make_unique<ReductionUnit>(description.config, description.chip.routing.gpu_at, clock(),
                                                neighbours, context);
-  routing_.divert_groups_to(*reduction_);
 }
 
 void Switch::take_loss(Time now, const Loss& loss) {
@@ -83,7 +83,9 @@ void Switch::advance(Time until) {
   run_cycles(until, [this](Cycle cycle) {
     if (cells_) cells_->copy_room();
     receive_frames(cycle);
-    routing_.step(cycle, *core_);
+    routing_.step(
+        cycle, [&](Packet* packet) { return is_for_group(packet->kind) && reduction_->take(cycle, packet); },
+        [&](Packet* packet, Port output, Vc vc) { core_->accept(packet, output, vc); });
     // Who has the first claim on the send queues varies without a period, so that neither side starves.
     const bool reduces_first = reduction_ && mix(cycle) % 2 == 0;
     if (reduces_first) reduction_->step(cycle);

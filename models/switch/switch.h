@@ -5,7 +5,8 @@
 
 #include <flitwise/settings.h>
 #include "models/chip/chip.h"
-#include "models/switch/routing_stage.h"
+#include "models/chip/routing_stage.h"
+#include "models/switch/reduction_unit.h"
 #include "models/switch/switch_cell_edges.h"
 #include "models/switch/switch_core.h"
 

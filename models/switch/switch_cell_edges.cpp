@@ -48,8 +48,8 @@ class SwitchCellEdges::AtPort final : private CellHost {
       for (; held != 0 && test(parts_.link->room()[vc], port_); --held) edge.egress.free_packet(vc);
       waits_for_room = waits_for_room || held != 0;
     }
-    edge.egress.step(cycle);
-    return waits_for_room ? cycle + 1 : std::max(cycle + 1, edge.egress.next_event());
+    edge.step(cycle);
+    return waits_for_room ? cycle + 1 : std::max(cycle + 1, edge.next_event(cycle));
   }
 
   CellEdge edge;
@@ -62,6 +62,8 @@ class SwitchCellEdges::AtPort final : private CellHost {
   };
 
   bool reaches(GpuId dst) const override { return (*parts_.routing)->router().reaches(dst); }
+  // What has been granted waits in the core.
+  bool has_room(Vc /*vc*/) const override { return true; }
   void spray(Cycle cycle, Packet* cell) override {
     channels_[cell->vc].flits += cell->flits;
     cell->input = port_;
@@ -104,6 +106,7 @@ void SwitchCellEdges::copy_room() {
 
 void SwitchCellEdges::receive(Cycle cycle, Packet* packet) {
   if (ports_[packet->input]) {
+    due_.add(cycle, packet->input);
     ports_[packet->input]->receive(cycle, packet);
   } else {
     routing_->receive(cycle, packet);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "models/base/wheel.h"
+#include "models/chip/routing_stage.h"
 #include "models/interfaces/layers.h"
-#include "models/switch/routing_stage.h"
 #include "models/transaction/cell_edge.h"
 
 namespace flitwise {
@@ -29,6 +29,11 @@ class SwitchCellEdges final : public LinkService, public LinkClient {
   // Whenever the link layer has run.
   void copy_room();
   void receive(Cycle cycle, Packet* packet) override;
+  // Only a switch without edges cuts through.
+  bool passes_on(const Packet& packet) const override { return !any(edges_) && routing_->passes_on(packet); }
+  void receive_head(Cycle cycle, Packet* packet, Time tail) override {
+    routing_->receive_head(cycle, packet, tail);
+  }
 
   // After the core's step.
   void step(Cycle cycle);

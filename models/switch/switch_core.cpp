@@ -10,8 +10,6 @@ SwitchCore::SwitchCore(const CoreContext& context)
     : clock_(context.clock),
       transfers_(context.clock, context.config.speedup * context.gbyte_per_s, context.radix),
       link_(context.link),
-      stores_(context.config.forwarding == Forwarding::kStoreAndForward),
-      store_span_(stores_ ? context.spans->add({.order = 3, .stages = {{"store_and_forward"}}}) : 0),
       backlog_(context.radix) {}
 
 std::unique_ptr<SwitchCore> make_core(const CoreContext& context) {

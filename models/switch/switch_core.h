@@ -46,15 +46,8 @@ class SwitchCore {
     Time fixed;  // of the span
     WaitCause cause = WaitCause::kArbitration;
   };
-  // A packet's move out of a buffer. It holds its path until `end`.
-  struct Transfer {
-    Cycle handover;  // from which the next stage may have it: the start, or the end if it is stored
-    Cycle end;
-  };
 
   explicit SwitchCore(const CoreContext& context);
-
-  bool stores() const { return stores_; }
 
   // From here on, the packet's `vc` is that of its output.
   void enter(Packet& packet, Port output, Vc output_vc) {
@@ -65,16 +58,14 @@ class SwitchCore {
   }
   Cycle transfer_cycles(const Packet& packet) const { return transfers_.cycles(packet); }
 
-  [[gnu::always_inline]] Transfer start_transfer(Cycle cycle, Packet& packet, Port output, const Stop& from) {
+  // A packet's head moves out of a buffer, and the next stage may have it. Returns when its path is free.
+  [[gnu::always_inline]] Cycle start_transfer(Cycle cycle, Packet& packet, Port output, const Stop& from) {
     if (probe.is_watched()) {
       const Cycle waited = cycle - clock_.ceil(packet.stamp + from.fixed);
       probe.show<CoreEvent::Waited>(output, packet.vc, from.cause, clock_.edge(waited));
     }
     packet.mark(from.span, clock_.edge(cycle));
-    const Cycle end = cycle + transfer_cycles(packet);
-    if (!stores_) return {cycle, end};
-    packet.mark(store_span_, clock_.edge(end));
-    return {end, end};
+    return cycle + transfer_cycles(packet);
   }
   void submit(Cycle cycle, Port output, Packet* packet) {
     backlog_[output] -= packet->flits;
@@ -91,9 +82,7 @@ class SwitchCore {
   Clock clock_;
   TransferClock transfers_;
   LinkService* link_;
-  bool stores_;
 
-  SpanKey store_span_;
   Stats stats_;
   std::vector<unsigned> backlog_;
 };

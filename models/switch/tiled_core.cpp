@@ -20,7 +20,7 @@ TiledCore::TiledCore(const CoreContext& context)
       column_vcs_(channels_.size() * vcs_),
       input_arbiters_(std::size_t{context.radix} * vcs_),
       filled_rows_(input_arbiters_.size(), sizes_.tiles),
-      outputs_(context.radix, vcs_, context.link->room()) {
+      outputs_(context) {
   for (unsigned port = 0; port < context.radix; ++port) tile_of_.push_back(port / sizes_.tile_ports);
 }
 
@@ -67,7 +67,6 @@ void TiledCore::handle(Cycle cycle, const Event& event) {
       break;
     case Event::Kind::kLeftColumn:
       outputs_.finish(output);
-      if (stores()) submit(cycle, output, event.packet);
       break;
     case Event::Kind::kColumnCredit:
       column_vc(output, row, event.vc).charged -= event.flits;
@@ -83,9 +82,9 @@ void TiledCore::drive_row_bus(Cycle cycle, Port input) {
   if (packet == nullptr) return;
   const Port output = packet->output;
   row_charge(input, output, vc) += packet->flits;
-  const Transfer move = start_transfer(cycle, *packet, output, input_stop_);
-  events_.add(move.handover + wire_, {Event::Kind::kReachedRow, vc, input, output, packet->flits, packet});
-  events_.add(move.end, {Event::Kind::kLeftInput, vc, input, output, packet->flits, nullptr});
+  const Cycle end = start_transfer(cycle, *packet, output, input_stop_);
+  events_.add(cycle + wire_, {Event::Kind::kReachedRow, vc, input, output, packet->flits, packet});
+  events_.add(end, {Event::Kind::kLeftInput, vc, input, output, packet->flits, nullptr});
 }
 
 void TiledCore::cross_subswitch(Cycle cycle, Port output, unsigned row) {
@@ -113,10 +112,10 @@ void TiledCore::cross_subswitch(Cycle cycle, Port output, unsigned row) {
 
   const std::uint16_t flits = packet->flits;
   to.charged += flits;
-  const Transfer move = start_transfer(cycle, *packet, output, row_stop_);
-  events_.add(move.handover + wire_, {Event::Kind::kReachedColumn, output_vc, input, output, flits, packet});
-  events_.add(move.end, {Event::Kind::kLeftRow, input_vc, input, output, flits, nullptr});
-  events_.add(move.end + wire_, {Event::Kind::kRowCredit, input_vc, input, output, flits, nullptr});
+  const Cycle end = start_transfer(cycle, *packet, output, row_stop_);
+  events_.add(cycle + wire_, {Event::Kind::kReachedColumn, output_vc, input, output, flits, packet});
+  events_.add(end, {Event::Kind::kLeftRow, input_vc, input, output, flits, nullptr});
+  events_.add(end + wire_, {Event::Kind::kRowCredit, input_vc, input, output, flits, nullptr});
 }
 
 // The round robin runs over the inputs that the first packets came from. One over rows would favour the
@@ -135,10 +134,10 @@ void TiledCore::drive_output(Cycle cycle, Port output, Vc vc) {
   if (buffer.empty()) reset(filled, tile_of(input));
   if (!any(filled)) outputs_.withdraw(output, vc);
 
-  const Transfer move = start_transfer(cycle, *packet, output, column_stop_);
-  events_.add(move.end, {Event::Kind::kLeftColumn, vc, input, output, packet->flits, packet});
-  events_.add(move.end + wire_, {Event::Kind::kColumnCredit, vc, input, output, packet->flits, nullptr});
-  if (!stores()) submit(cycle, output, packet);
+  const Cycle end = start_transfer(cycle, *packet, output, column_stop_);
+  events_.add(end, {Event::Kind::kLeftColumn, vc, input, output, packet->flits, nullptr});
+  events_.add(end + wire_, {Event::Kind::kColumnCredit, vc, input, output, packet->flits, nullptr});
+  submit(cycle, output, packet);
 }
 
 void TiledCore::step(Cycle cycle) {

@@ -9,7 +9,8 @@ CellEdge::CellEdge(GpuId gpu, Clock clock, CellHost& host, const ChipContext& co
             .clock = clock,
             .host = &host,
             .packets = context.packets,
-            .losses = context.loss_reporter(clock)},
+            .losses = context.loss_reporter(clock),
+            .classes = context.classes},
       ingress(port_, context.spans->add(
                          {.order = profile.edge == CellEdgePlace::kGpu ? 3 : -1, .stages = {{"grant"}}})),
       egress(port_,
@@ -20,9 +21,9 @@ CellEdge::CellEdge(GpuId gpu, Clock clock, CellHost& host, const ChipContext& co
 
 void CellEdge::take_control(Cycle cycle, const Packet& message) {
   if (message.control.kind == CellControl::Kind::kGrant) {
-    ingress.take_grant(cycle, message);
+    ingress.take_grant(message);
   } else {
-    egress.take_request(message);
+    egress.take_request(cycle, message);
   }
 }
 

@@ -36,6 +36,11 @@ class CellEdge {
   void receive(Cycle cycle, Packet* cell);
   // The report of a lost request or grant stands in for it. That of a cell spoils its packet.
   void take_loss(Cycle cycle, const Packet& cell);
+  void step(Cycle cycle) {
+    ingress.step(cycle);
+    egress.step(cycle);
+  }
+  Cycle next_event(Cycle cycle) const { return ingress.can_send() ? cycle + 1 : egress.next_event(); }
   void add_to(Stats& sum) const;
 
   const CellProfile& profile() const { return port_.profile; }

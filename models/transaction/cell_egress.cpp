@@ -1,20 +1,32 @@
 #include "models/transaction/cell_egress.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "models/base/check.h"
 
 namespace flitwise {
 
 CellEgress::CellEgress(const CellPort& port, SpanKey reorder_span)
-    : port_(&port), reorder_span_(reorder_span), channels_(port.profile.control_vc) {}
+    : port_(&port),
+      reorder_span_(reorder_span),
+      classes_(port.classes, 1),
+      resting_(port.clock, port.profile.time_for(port.profile.grant_bytes)),
+      channels_(port.profile.control_vc) {}
 
-void CellEgress::take_request(const Packet& request) {
+CellEgress::Flow& CellEgress::flow_of(GpuId src, Vc vc) {
+  const auto [entry, is_new] = flows_.try_emplace(key_of(src, vc));
+  if (is_new) {
+    entry->second.src = src;
+    entry->second.granted = port_->profile.window_packets;
+    probe.show<FlowBegan>(src, vc);
+  }
+  return entry->second;
+}
+
+void CellEgress::take_request(Cycle cycle, const Packet& request) {
   const Vc vc = request.control.flow_vc;
-  const auto [entry, is_new] = flows_.try_emplace(key_of(request.src, vc));
-  entry->second.src = request.src;
-  if (is_new) probe.show<FlowBegan>(request.src, vc);
-  note_demand(entry->second, vc, request.control.packets, request.control.bytes);
+  note_demand(cycle, flow_of(request.src, vc), vc, request.control.packets, request.control.bytes);
 }
 
 ResequencerPorts::Outputs CellEgress::clock(Flow& flow, Vc vc, const ResequencerPorts::Inputs& in) const {
@@ -24,61 +36,95 @@ ResequencerPorts::Outputs CellEgress::clock(Flow& flow, Vc vc, const Resequencer
   return out;
 }
 
-void CellEgress::note_demand(Flow& flow, Vc vc, std::uint32_t packets, std::uint64_t bytes) {
+// Packets that needed no grant take their share of the line rate too.
+void CellEgress::charge(Cycle cycle, Flow& flow, Vc vc) {
+  const std::uint32_t uncharged = flow.wanted - flow.charged;
+  const std::uint32_t packets = std::min(uncharged, flow.granted - flow.charged);
+  if (packets == 0) return;
+  const auto bytes =
+      static_cast<std::uint32_t>(std::uint64_t{flow.wanted_bytes - flow.charged_bytes} * packets / uncharged);
+  flow.charged += packets;
+  flow.charged_bytes += bytes;
+  channels_[vc].reserved += packets;
+  free_at_ = std::max(free_at_, port_->clock.edge(cycle)) + port_->profile.time_for(bytes);
+}
+
+// It is out of credit, or has used half its window.
+bool CellEgress::needs_grant(const Flow& flow) const {
+  const std::uint32_t window = port_->profile.window_packets;
+  return flow.wanted + window - flow.granted >= std::max(1U, window / 2);
+}
+
+void CellEgress::note_demand(Cycle cycle, Flow& flow, Vc vc, std::uint32_t packets, std::uint32_t bytes) {
   if (!is_later(packets, flow.wanted)) return;
-  if (flow.wanted == flow.granted) channels_[vc].waiting.push(flow.src);
   flow.wanted = packets;
   flow.wanted_bytes = bytes;
+  charge(cycle, flow, vc);
+  if (needs_grant(flow) && !std::exchange(flow.is_listed, true)) channels_[vc].waiting.push(flow.src);
 }
 
-// The packets for the flow whose turn it is, or 0 if it has to wait for room. A grant takes at most a quarter
-// of the buffer, so that several overlap.
-std::uint32_t CellEgress::next_grant(Vc vc) const {
-  const Channel& channel = channels_[vc];
-  if (channel.waiting.empty()) return 0;
+// The waiting packets that a grant covers. It takes at most a quarter of the buffer, so that several overlap.
+std::uint32_t CellEgress::batch_of(const Flow& flow) const {
   const CellProfile& profile = port_->profile;
-  const Flow& flow = flows_.at(key_of(channel.waiting.front(), vc));
-  const std::uint64_t wanted = flow.wanted - flow.granted;
-  const std::uint64_t fitting =
-      ceil_div(wanted * profile.grant_bytes, flow.wanted_bytes - flow.granted_bytes);
-  const auto packets = static_cast<std::uint32_t>(
-      std::min<std::uint64_t>({wanted, fitting, std::max(1U, profile.reassembly_packets / 4)}));
-  return channel.reserved + packets <= profile.reassembly_packets ? packets : 0;
+  const std::uint64_t waiting = flow.wanted - flow.charged;
+  const std::uint64_t fitting = ceil_div<std::uint64_t>(waiting * profile.grant_bytes,
+                                                        std::max(1U, flow.wanted_bytes - flow.charged_bytes));
+  return static_cast<std::uint32_t>(
+      std::min<std::uint64_t>({waiting, fitting, std::max(1U, profile.reassembly_packets / 4)}));
 }
 
-void CellEgress::grant(Cycle cycle, Vc vc, std::uint32_t packets) {
+// Those whose next flow has room.
+Word CellEgress::channels_to_grant() const {
+  Word able = 0;
+  for (Vc vc = 0; const Channel& channel : channels_) {
+    if (!channel.waiting.empty() &&
+        channel.reserved + batch_of(flows_.at(key_of(channel.waiting.front(), vc))) <=
+            port_->profile.reassembly_packets)
+      able |= bit(vc);
+    ++vc;
+  }
+  return able;
+}
+
+// A flow that gets all it wants has its window back, and rests for the time of a full grant. Its demand is
+// merged meanwhile.
+void CellEgress::grant(Cycle cycle, Vc vc) {
   Channel& channel = channels_[vc];
   const GpuId src = channel.waiting.pop();
   Flow& flow = flows_.at(key_of(src, vc));
-  const std::uint64_t bytes =
-      (flow.wanted_bytes - flow.granted_bytes) * packets / (flow.wanted - flow.granted);
-  flow.granted += packets;
-  flow.granted_bytes += bytes;
-  if (flow.granted != flow.wanted) channel.waiting.push(src);
-  channel.reserved += packets;
+  const std::uint32_t batch = batch_of(flow);
+  if (flow.charged + batch == flow.wanted) {
+    flow.granted = flow.wanted + port_->profile.window_packets;
+    resting_.push(cycle, port_->clock.edge(cycle), key_of(src, vc));
+  } else {
+    flow.granted += batch;
+    channel.waiting.push(src);
+  }
+  charge(cycle, flow, vc);
   stats_.peak_packets = std::max(stats_.peak_packets, channel.reserved);
   ++stats_.grants;
-  free_at_ = std::max(free_at_, port_->clock.edge(cycle)) +
-             from_ns(static_cast<double>(bytes) / port_->profile.gbyte_per_s);
   port_->send_control(cycle, CellControl::Kind::kGrant, src, vc, flow.granted, 0);
 }
 
 void CellEgress::step(Cycle cycle) {
-  for (std::size_t passed = 0, vc = next_vc_;
-       passed < channels_.size() && free_at_ < port_->clock.edge(cycle + 1);) {
-    const std::uint32_t packets = next_grant(static_cast<Vc>(vc));
-    if (packets != 0) grant(cycle, static_cast<Vc>(vc), packets);
-    vc = (vc + 1) % channels_.size();
-    if (packets != 0) next_vc_ = static_cast<Vc>(vc);
-    passed = packets == 0 ? passed + 1 : 0;
+  while (resting_.next_due() <= cycle) {
+    const std::uint32_t key = resting_.pop();
+    Flow& flow = flows_.at(key);
+    flow.is_listed = needs_grant(flow);
+    if (flow.is_listed) channels_[static_cast<Vc>(key)].waiting.push(flow.src);
+  }
+  while (free_at_ < port_->clock.edge(cycle + 1)) {
+    const Word able = channels_to_grant();
+    if (able == 0) return;
+    const auto vc = static_cast<Vc>(channel_arbiter_.pick(able & classes_.pick_channels(0, able)));
+    channel_arbiter_.commit(vc);
+    classes_.commit_channel(0, vc);
+    grant(cycle, vc);
   }
 }
 
 Cycle CellEgress::next_event() const {
-  for (std::size_t vc = 0; vc < channels_.size(); ++vc) {
-    if (next_grant(static_cast<Vc>(vc)) != 0) return port_->clock.floor(free_at_);
-  }
-  return kNever;
+  return std::min(resting_.next_due(), channels_to_grant() == 0 ? kNever : port_->clock.floor(free_at_));
 }
 
 // Delivers the oldest packet, unless it has a hole.
@@ -96,25 +142,33 @@ void CellEgress::pop(Cycle cycle, Flow& flow, Vc vc) {
   if (packet != nullptr) port_->losses.discard(cycle, packet);
 }
 
-void CellEgress::take_cell(Cycle cycle, const Packet& cell, bool is_lost) {
-  const auto found = flows_.find(key_of(cell.src, cell.vc));
-  check(found != flows_.end(), "a cell came without a grant");
-  Flow& flow = found->second;
-  const CellHeader& piece = cell.cell;
-  note_demand(flow, cell.vc, piece.wanted_packets, piece.wanted_bytes);
+void CellEgress::take_piece(Flow& flow, const Packet& cell, std::uint32_t index, Packet* ending,
+                            bool is_lost) {
+  const CellHeader& header = cell.cell;
+  const std::uint32_t sequence = header.sequence + index;
   const std::uint32_t oldest = flow.resequencer.eval({}).oldest;
-  check(piece.sequence - oldest < flow.granted - oldest, "a reassembly buffer overflowed");
+  check(sequence - oldest < flow.granted - oldest, "a reassembly buffer overflowed");
+  const std::uint32_t later_cells = index + 1 == header.pieces ? header.last_cells : 1;
   const ResequencerPorts::Outputs out =
       clock(flow, cell.vc,
-            {.cell = true, .sequence = piece.sequence, .cells = static_cast<std::uint32_t>(piece.cells)});
-  auto& [packet, has_hole] = flow.resequencer.item(piece.sequence);
+            {.cell = true, .sequence = sequence, .cells = index == 0 ? header.first_cells : later_cells});
+  auto& [packet, has_hole] = flow.resequencer.item(sequence);
   has_hole = has_hole || is_lost;
-  if (cell.flags.is_last_cell && !is_lost) packet = piece.packet;
+  if (ending != nullptr) packet = ending;
   // The packet took as long as the last of its cells.
   if (out.completes && !has_hole) {
     packet->input = cell.input;
     for (const Mark mark : cell.trail()) packet->mark(mark.key(), packet->stamp + mark.duration());
   }
+}
+
+void CellEgress::take_cell(Cycle cycle, const Packet& cell, bool is_lost) {
+  Flow& flow = flow_of(cell.src, cell.vc);
+  note_demand(cycle, flow, cell.vc, cell.cell.wanted_packets, cell.cell.wanted_bytes);
+  // The packets of a lost cell are gone with it.
+  Fifo<Packet> ending = is_lost ? Fifo<Packet>() : cell.cell.packets;
+  for (std::uint32_t index = 0; index < cell.cell.pieces; ++index)
+    take_piece(flow, cell, index, ending.empty() ? nullptr : ending.pop(), is_lost);
   while (flow.resequencer.eval({}).ready) pop(cycle, flow, cell.vc);
 }
 

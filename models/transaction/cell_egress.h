@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/base/delay_line.h"
 #include "models/base/ring.h"
 #include "models/blocks/resequencer.h"
 #include "models/interfaces/probe.h"
@@ -11,15 +12,16 @@
 
 namespace flitwise {
 
-// Grants flows their turns, no faster than its line rate, and puts their packets together again in order. A
-// grant reserves room for whole packets, so cells always sink, and the buffer can neither overflow nor
-// deadlock.
+// Grants flows their turns, no faster than its line rate, and puts their packets together again in order. It
+// keeps each flow's credit up to a window ahead of what that has asked for. Every flow has room for its
+// window, and a grant reserves room for whole packets, so cells always sink, and the buffer can neither
+// overflow nor deadlock.
 class CellEgress {
  public:
   struct Stats {
     std::uint64_t grants = 0;
     std::uint64_t expired = 0;       // reservations that a fault left unfilled
-    std::uint32_t peak_packets = 0;  // reserved at once, on one virtual channel
+    std::uint32_t peak_packets = 0;  // reserved at once after a grant, on one virtual channel
   };
 
   struct FlowBegan {
@@ -40,7 +42,7 @@ class CellEgress {
 
   CellEgress(const CellPort& port, SpanKey reorder_span);
 
-  void take_request(const Packet& request);
+  void take_request(Cycle cycle, const Packet& request);
   // A lost cell counts like any other, but its packet is discarded.
   void take_cell(Cycle cycle, const Packet& cell, bool is_lost);
   // A delivered packet has left the buffer.
@@ -59,11 +61,14 @@ class CellEgress {
   };
   struct Flow {
     Resequencer<Pieces> resequencer;
-    std::uint32_t wanted = 0;
+    // Running counts. What is both wanted and granted has been charged to the buffer and to the line rate.
     std::uint32_t granted = 0;
-    std::uint64_t wanted_bytes = 0;
-    std::uint64_t granted_bytes = 0;
+    std::uint32_t wanted = 0;
+    std::uint32_t charged = 0;
+    std::uint32_t wanted_bytes = 0;
+    std::uint32_t charged_bytes = 0;
     GpuId src = 0;
+    bool is_listed = false;  // it waits for its turn, or rests
   };
 
   struct Channel {
@@ -73,15 +78,22 @@ class CellEgress {
 
   static std::uint32_t key_of(GpuId src, Vc vc) { return (std::uint32_t{src} << 8) | vc; }
   ResequencerPorts::Outputs clock(Flow& flow, Vc vc, const ResequencerPorts::Inputs& in) const;
-  void note_demand(Flow& flow, Vc vc, std::uint32_t packets, std::uint64_t bytes);
-  std::uint32_t next_grant(Vc vc) const;
-  void grant(Cycle cycle, Vc vc, std::uint32_t packets);
+  Flow& flow_of(GpuId src, Vc vc);
+  void note_demand(Cycle cycle, Flow& flow, Vc vc, std::uint32_t packets, std::uint32_t bytes);
+  void charge(Cycle cycle, Flow& flow, Vc vc);
+  bool needs_grant(const Flow& flow) const;
+  std::uint32_t batch_of(const Flow& flow) const;
+  Word channels_to_grant() const;
+  void grant(Cycle cycle, Vc vc);
+  void take_piece(Flow& flow, const Packet& cell, std::uint32_t index, Packet* ending, bool is_lost);
   void pop(Cycle cycle, Flow& flow, Vc vc);
 
   const CellPort* port_;
   SpanKey reorder_span_;
   Time free_at_ = 0;  // when what has been granted will have passed at line rate
-  Vc next_vc_ = 0;
+  RrArbiter channel_arbiter_{};
+  ClassArbiter classes_;
+  DelayLine<std::uint32_t> resting_;  // the keys of flows that have had a short grant
   std::vector<Channel> channels_;
   boost::unordered_flat_map<std::uint32_t, Flow> flows_;
 

@@ -29,7 +29,8 @@ bool OrderTable::hold(Packet* packet) {
   for (std::uint32_t tag = own.older; tag != kNone; tag = entries_[tag].older) {
     Entry& older = entries_[tag];
     const bool may_pass =
-        older.dst == own.dst && (older.is_held || (scope_.unicast && !(older.is_local && own.is_local)));
+        older.dst == own.dst && (older.is_held || older.traffic_class != own.traffic_class ||
+                                 (scope_.unicast && !(older.is_local && own.is_local)));
     if ((may_pass || older.is_for_group || own.is_for_group) &&
         overlap(older.address, older.bytes, packet->address, packet->bytes)) {
       older.held.push(packet);
@@ -45,7 +46,8 @@ bool OrderTable::enter(Packet* packet) {
               .dst = packet->dst,
               .bytes = packet->bytes,
               .is_for_group = is_for_group(packet->kind),
-              .is_local = packet->is_local()};
+              .is_local = packet->is_local(),
+              .traffic_class = packet->traffic_class};
   std::uint32_t& chain = youngest(entry);
   entry.older = chain;
   packet->tag = entries_.take(entry);

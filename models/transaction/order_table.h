@@ -13,7 +13,8 @@ namespace flitwise {
 // earlier one to any of the same bytes is outstanding. No request crosses a line.
 class OrderTable {
  public:
-  // Which pairs of requests take unordered paths. One for a group may meet a request to any GPU.
+  // Which pairs of requests take unordered paths. One for a group may meet a request to any GPU, and those of
+  // different classes always do.
   struct Scope {
     bool unicast = true;
     bool groups = false;
@@ -36,6 +37,7 @@ class OrderTable {
     std::uint16_t bytes;
     bool is_for_group;
     bool is_local;
+    TrafficClass traffic_class;
     bool is_held = false;
     std::uint32_t older = kNone;
     std::uint32_t younger = kNone;

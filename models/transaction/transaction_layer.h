@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <flitwise/settings.h>
 #include "models/base/fifo.h"
 #include "models/interfaces/chip_context.h"
 #include "models/interfaces/layers.h"
+#include "models/interfaces/output_queues.h"
 #include "models/routing/router.h"
 #include "models/transaction/order_table.h"
 
@@ -28,28 +31,30 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   };
 
   TransactionLayer(GpuId gpu, const TransactionConfig& config, const PacketFormat& format,
-                   const Routing& routing, Router& router, Clock clock, const ChipContext& context);
+                   const Routing& routing, Router& router, unsigned ports, Clock clock,
+                   const ChipContext& context);
   ~TransactionLayer() override;
 
   // Before the run.
   void connect(LinkService& link, TransactionInitiator& initiator, TransactionTarget& target);
 
-  void request(Cycle cycle, Packet* packet) override;
+  FullQueue request(Cycle cycle, Packet* packet) override;
   void respond(Cycle cycle, Packet* packet) override;
   void receive(Cycle cycle, Packet* packet) override;
 
   // Moves on what has waited for room, and deals with lost requests.
   void step(Cycle cycle) {
     if (cycle >= timeout_at_) time_out(cycle);
-    if (!responses_.empty() || !requests_.empty()) drain(cycle);
+    if (waiting_ != 0) drain(cycle);
   }
   Cycle next_event(Cycle cycle) const {
-    const bool has_work =
-        (!responses_.empty() && has_room(*responses_.front())) || (!requests_.empty() && can_serve());
-    return has_work ? cycle + 1 : timeout_at_;
+    return waiting_ == 0 ? timeout_at_ : std::min(timeout_at_, next_drain(cycle));
   }
   void warm() const { preload(&link_, &order_); }
-  bool can_request() const override { return free_tags_ > 0 && test((*room_)[last_vc_], last_port_); }
+  bool can_request(TrafficClass traffic_class) const override {
+    const ClassState& own = classes_[traffic_class];
+    return own.free_tags > 0 && (!own.found_full || any((*room_)[own.last_vc]));
+  }
 
   Stats stats() const;
 
@@ -63,31 +68,52 @@ class TransactionLayer final : public TransactionService, public LinkClient {
  private:
   struct Guard;
   struct Unanswered;
+  struct ClassState {
+    Fifo<Packet> requests;  // that wait to be served
+    int free_tags = 0;
+    int free_services = 0;
+    Vc last_vc = 0;           // on which a request last found its queue full
+    bool found_full = false;  // the latest request did
+  };
 
   // A wait may last for ever, so it takes neither a tag nor a place among the requests being served.
   static bool is_tagged(const Packet& packet) { return !packet.flags.posted && packet.kind != OpKind::kWait; }
-  // Local accesses keep their order, except with those that go to a group.
+  // Local accesses keep their order, except with those of another class and those that go to a group.
   bool orders_local(const Packet& packet) const {
-    return groups_ != nullptr && is_tagged(packet) && !packet.flags.is_block;
+    return orders_local_ && is_tagged(packet) && !packet.flags.is_block;
   }
   Port choose_port(const Packet& request) {
     return is_for_group(request.kind) ? router_->choose_for_group(request, (*groups_)[request.group])
                                       : router_->choose(request);
   }
-  bool has_room(const Packet& packet) const { return test((*room_)[packet.vc], packet.output); }
-  bool can_serve() const { return free_services_ > 0; }
+  ClassState& class_of(const Packet& packet) { return classes_[packet.traffic_class]; }
   void set_size(Packet& packet, int wire_bytes) const;
-  void launch(Cycle cycle, Packet* packet);
-  void submit_request(Cycle cycle, Packet* packet);
+  FullQueue launch(Cycle cycle, Packet* packet);
+  [[gnu::always_inline]] FullQueue submit_request(Cycle cycle, Packet* packet) {
+    const FullQueue queue{packet->output, packet->vc, packet->flits};
+    ClassState& own = class_of(*packet);
+    link_->submit(cycle, queue.port, packet);
+    own.found_full = !test((*room_)[queue.vc], queue.port);
+    if (!own.found_full) [[likely]] {
+      return {};
+    }
+    own.last_vc = queue.vc;
+    return queue;
+  }
+
+  void submit_response(Cycle cycle, Packet* packet);
   void settle(Cycle cycle, Packet* packet);
   void launch_released(Cycle cycle);
   void leave_buffer(Cycle cycle, const Packet& packet);
   void accept_request(Cycle cycle, Packet* packet);
   void serve(Cycle cycle, Packet* packet);
+  // When the first waiting request of a class can be served; kNever if there is none, or no place for it.
+  Cycle ready_at(const ClassState& own) const;
+  Cycle next_drain(Cycle cycle) const;
   void drain(Cycle cycle);
 
   // transaction_recovery.cpp
-  void launch_guarded(Cycle cycle, Packet* packet);
+  FullQueue launch_guarded(Cycle cycle, Packet* packet);
   void park_or_fail(Cycle cycle, Packet* packet);
   void start_timer(Cycle due, const Unanswered& request);
   void repeat_or_fail(Cycle cycle, const Unanswered& request);
@@ -100,24 +126,26 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   TransactionInitiator* initiator_ = nullptr;
   TransactionTarget* target_ = nullptr;
   const BitMatrix* room_ = nullptr;
-  Fifo<Packet> requests_;   // that wait to be served
-  Fifo<Packet> responses_;  // that wait for room in their port's queue
+  unsigned waiting_ = 0;  // requests to be served, and responses for room in their port's queue
   Cycle timeout_at_ = kNever;
-  int free_tags_;
-  int free_services_;
   GpuId gpu_;
-  Port last_port_ = 0;  // of the last request; the next one waits while this queue is full
-  Vc last_vc_ = 0;
-  std::uint8_t vc_pairs_;
+  std::uint8_t vc_pairs_;  // of a class, in one layer
+  std::uint8_t layer_vcs_;
+  bool orders_local_;
+  bool has_classes_;
   ChannelBy channel_by_;
   bool alive_ = true;
   PacketFormat format_;
   Clock flit_size_;  // in bytes
   const Groups* groups_;
   Router* router_;
+  std::vector<ClassState> classes_;
   std::optional<OrderTable> order_;  // where paths do not keep order, or may change
   Fifo<Packet> released_;            // by order_, and not yet launched
   std::unique_ptr<Guard> guard_;     // where links can fail
+  OutputQueues responses_;
+
+  ClassArbiter class_arbiter_;
   SpanKey order_span_;
   Clock clock_;
   PacketPool* packets_;

@@ -49,15 +49,16 @@ void TransactionLayer::park_or_fail(Cycle cycle, Packet* packet) {
   }
 }
 
-void TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
+FullQueue TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
   if (!alive_) {
     fail(cycle, packet, OpStatus::kGpuDown);
   } else if (packet->output = choose_port(*packet); packet->output != kNoPort) {
     packet->given_up = guard_->given_up;
-    submit_request(cycle, packet);
+    return submit_request(cycle, packet);
   } else {
     park_or_fail(cycle, packet);
   }
+  return {};
 }
 
 void TransactionLayer::repeat_or_fail(Cycle cycle, const Unanswered& request) {

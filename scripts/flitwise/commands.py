@@ -47,6 +47,8 @@ def carry_out(command: str, out: str, *rest: str) -> int:
 def main(*arguments: str) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it complains of Dask's own shutdown
+    if folders := os.environ.get("FLITWISE_RTL_PATH"):  # points run in the study's folder
+        os.environ["FLITWISE_RTL_PATH"] = ":".join(map(os.path.abspath, filter(None, folders.split(":"))))
     try:
         return carry_out(*arguments)
     except (InputError, OSError) as error:

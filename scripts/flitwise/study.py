@@ -28,6 +28,7 @@ OWN_OPTIONS = (
     "output-file",
     "ops",
     "counters",
+    "flows",
     "timeline",
     "waves",
     "vectors",

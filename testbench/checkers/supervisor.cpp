@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "models/base/check.h"
 #include "testbench/checkers/stall.h"
@@ -116,12 +117,14 @@ Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
 }  // namespace
 
 Result run_job(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision) {
-  std::deque<MergedWorkload> second_streams;
+  std::deque<MergedWorkload> further_streams;
   for (ChipId gpu = 0; gpu < fabric.topology().gpus(); ++gpu) {
-    fabric.gpu(gpu).add_stream(job.workload(gpu));
-    std::vector<Workload*> parts;
-    for (const auto& background : backgrounds) parts.push_back(&background->workload(gpu));
-    if (!parts.empty()) fabric.gpu(gpu).add_stream(second_streams.emplace_back(std::move(parts)));
+    fabric.gpu(gpu).add_stream(job.workload(gpu), job.traffic_class);
+    std::map<TrafficClass, std::vector<Workload*>> parts;
+    for (const auto& background : backgrounds)
+      parts[background->traffic_class].push_back(&background->workload(gpu));
+    for (const auto& [traffic_class, workloads] : parts)
+      fabric.gpu(gpu).add_stream(further_streams.emplace_back(workloads), traffic_class);
   }
   // Elaborates, even for a job that needs no simulated time.
   fabric.scheduler().set_horizon(0);

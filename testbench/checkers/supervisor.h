@@ -16,7 +16,8 @@ struct Supervision {
   std::function<bool(Time)> go_on = [](Time) { return true; };
 };
 
-// Synthetic traffic beside a job. On each GPU the job is one stream, and all of these share the other.
+// Synthetic traffic beside a job. On each GPU the job is one stream, and those of each traffic class share
+// another.
 using Backgrounds = std::span<const std::unique_ptr<Job>>;
 
 // Runs the kernel until the job is done, has reached its set end, stalls, or fails a check. All of this, and

@@ -25,7 +25,8 @@ std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJs
        kPlugin,
        json,
        {"--seed", "N", "Seed of every random stream", "1"},
-       repeatable("--background", "PATTERN:LOAD",
+       {"--class", "N", "Traffic class of the job's operations", "0"},
+       repeatable("--background", "PATTERN:LOAD[:CLASS]",
                   "256 B stores beside the job, left out of its statistics; repeatable"),
        repeatable("--fault", "KIND:TARGET@TIME[+DURATION]",
                   "link_down:gpu0.3@5us, likewise lane_down and ber=1e-3; switch_down:switch0,switch1@5us; "
@@ -34,6 +35,7 @@ std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJs
            "--rtl", "BLOCK[=IMPL][@CHIP[.PORT]]",
            "Run a block's RTL, or your own, in lockstep, e.g. allocator@switch0 or link@gpu0.3; repeatable"),
        {"--counters", "FILE", "Write a CSV row of counters for each port and virtual channel"},
+       {"--flows", "FILE", "Write a CSV row of rate and latency for each source, target and traffic class"},
        {"--timeline", "FILE", "Write the stages of some operations as a trace for Perfetto"},
        {"--waves", "FILE", "Write the credits, queues and link states of some chips as VCD"},
        {"--record-chips", "CHIPS",

@@ -10,7 +10,8 @@
 namespace flitwise {
 namespace {
 
-constexpr std::array kOutputOptions{"--json", "--ops", "--counters", "--timeline", "--waves", "--junit"};
+constexpr std::array kOutputOptions{"--json",     "--ops",   "--counters", "--flows",
+                                    "--timeline", "--waves", "--junit"};
 constexpr std::array kInputOptions{"TRACE", "--sizes", "--expert-load", "--groups"};
 
 void add_named_inputs(const Arguments& arguments, std::vector<std::string>& inputs) {

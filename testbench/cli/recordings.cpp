@@ -24,12 +24,15 @@ std::vector<ChipId> parse_chips(std::string_view text, const Topology& topology)
 
 }  // namespace
 
-Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) {
+Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job)
+    : job_(&job), has_background_(arguments.has("--background")) {
   const bool records = arguments.has("--timeline") || arguments.has("--waves");
   for (const char* option : {"--record-chips", "--record-from"})
     arguments.refuse_unless(records, option, "a run without --timeline or --waves");
   arguments.refuse_unless(arguments.has("--timeline"), "--record-ops", "a run without --timeline");
   if (arguments.has("--counters")) counters_.emplace(fabric);
+  if (arguments.has("--flows") || has_background_ || fabric.config().routing.classes > 1)
+    flows_.emplace(fabric, job.window(), arguments.has("--flows"));
   if (!records) return;
 
   const Topology& topology = fabric.topology();
@@ -52,7 +55,18 @@ Recordings::Recordings(const Arguments& arguments, Fabric& fabric, Job& job) {
   job.follow(timeline_.emplace(std::move(choice), job.recorder().path()));
 }
 
-void Recordings::add_notes(Result& result) const {
+void Recordings::conclude(Result& result) {
+  const Recorder::Window& window = job_->window();
+  // A background goes on until the job is seen to be done.
+  const Time last = has_background_ ? result.bottleneck.duration : result.time;
+  const bool is_whole = window.end != kNever && result.status != Status::kInterrupted;
+  measured_ = (is_whole ? window.end : last) - window.start;
+  if (flows_ && (has_background_ || flows_->classes() > 1)) {
+    result.classes = flows_->class_rows(measured_);
+  } else {
+    result.classes = {{0, result.latency_ns, gbyte_per_s(job_->totals().window_bytes, measured_)}};
+  }
+
   if (timeline_ && timeline_->empty())
     result.notes.emplace_back(
         "--timeline is empty: no access that the chosen GPUs issued from that time on completed");
@@ -69,6 +83,7 @@ void Recordings::write(const Outputs& outputs, const Result& result, WriteErrors
     errors.attempt([&] { outputs.write(option, content); });
   };
   write("--counters", [&](std::ostream& out) { counters_->write(out, end); });
+  write("--flows", [&](std::ostream& out) { flows_->write(out, measured_); });
   write("--timeline", [&](std::ostream& out) { timeline_->write(out); });
   write("--waves", [&](std::ostream& out) { waves_->write(out, result.fabric.control.changes, end); });
 }

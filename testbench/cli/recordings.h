@@ -4,6 +4,7 @@
 
 #include "testbench/cli/outputs.h"
 #include "testbench/results/counter_table.h"
+#include "testbench/results/flow_table.h"
 #include "testbench/results/link_waves.h"
 #include "testbench/results/result.h"
 #include "testbench/results/timeline.h"
@@ -11,17 +12,21 @@
 
 namespace flitwise {
 
-// What --timeline, --waves and --counters keep of a run.
+// What --timeline, --waves, --counters and --flows keep of a run, and what its traffic classes did.
 class Recordings {
  public:
   // Before the run. Throws InputError.
   Recordings(const Arguments& arguments, Fabric& fabric, Job& job);
 
-  // Says what is missing from them.
-  void add_notes(Result& result) const;
+  // Adds the classes, and says what is missing from the recordings.
+  void conclude(Result& result);
   void write(const Outputs& outputs, const Result& result, WriteErrors& errors) const;
 
  private:
+  const Job* job_;
+  bool has_background_;
+  Time measured_ = 0;  // the length of the time that rates are means of
+  std::optional<FlowTable> flows_;
   std::optional<CounterTable> counters_;
   std::optional<Timeline> timeline_;
   std::optional<LinkWaves> waves_;

@@ -28,7 +28,8 @@ constexpr std::uint64_t kMostThreads = 256;
 // These change no result, or are recorded elsewhere in it.
 constexpr auto kNotInConfig = std::to_array<std::string_view>(
     {"SYSTEM", "TRACE", "--set", "--seed", "--json", "--ops", "--rtl", "--window", "--chip-order",
-     "--threads", "--counters", "--timeline", "--waves", "--record-chips", "--record-from", "--record-ops"});
+     "--threads", "--counters", "--flows", "--timeline", "--waves", "--record-chips", "--record-from",
+     "--record-ops"});
 
 Scheduling read_scheduling(const Arguments& arguments) {
   static constexpr std::array<std::string_view, 3> kOrders{"forward", "reverse", "shuffled"};
@@ -109,6 +110,7 @@ Fabric& Simulation::build(WorkloadFeatures features) {
 }
 
 Result Simulation::run(Job& job) {
+  job.traffic_class = read_class(*arguments_, config());
   const auto backgrounds = make_backgrounds(*arguments_, config(), *fabric_, seed_);
   const RtlInstances rtl(*arguments_, *fabric_, seed_);
   add_notes(rtl.notes());
@@ -121,7 +123,7 @@ Result Simulation::run(Job& job) {
   Result result =
       run_job(*fabric_, job, backgrounds, {stall_limit(config(), *fabric_, !backgrounds.empty()), go_on});
   rtl.conclude(result);
-  recordings_->add_notes(result);
+  recordings_->conclude(result);
   add_notes(result.notes);
   result.notes = notes_;
   return result;

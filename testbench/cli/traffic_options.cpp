@@ -40,10 +40,18 @@ PatternSpec read_pattern(const Arguments& arguments, const SystemConfig& config)
   return spec;
 }
 
+TrafficClass parse_class(std::string_view text, const SystemConfig& config) {
+  const std::uint64_t number = parse_count(text);
+  if (number >= static_cast<std::uint64_t>(config.routing.classes))
+    throw InputError(
+        fmt::format("there is no traffic class {}, as link.classes is {}", number, config.routing.classes));
+  return static_cast<TrafficClass>(number);
+}
+
 TrafficSpec parse_background(std::string_view text) {
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos)
-    throw InputError(fmt::format("'{}' is not PATTERN:LOAD, such as uniform:0.5", text));
+    throw InputError(fmt::format("'{}' is not PATTERN:LOAD[:CLASS], such as uniform:0.5", text));
   // Its warm-up is never ended, so nothing of it is measured.
   return {.pattern = parse_pattern(text.substr(0, colon)),
           .load = parse_within(text.substr(colon + 1), kLeastLoad, kMostLoad),
@@ -51,6 +59,10 @@ TrafficSpec parse_background(std::string_view text) {
 }
 
 }  // namespace
+
+TrafficClass read_class(const Arguments& arguments, const SystemConfig& config) {
+  return arguments.read("--class", [&](std::string_view text) { return parse_class(text, config); });
+}
 
 std::optional<Time> read_warmup(const Arguments& arguments) {
   if (!arguments.has("--warmup") || arguments.text("--warmup") == "auto") return std::nullopt;
@@ -78,7 +90,10 @@ std::vector<std::unique_ptr<Job>> make_backgrounds(const Arguments& arguments, c
   for (const std::string& text : arguments.all("--background")) {
     const std::string name = jobs.empty() ? "background" : fmt::format("background{}", jobs.size());
     try {
-      jobs.push_back(std::make_unique<TrafficJob>(parse_background(text), config, fabric, seed, name));
+      const std::size_t last = text.find(':', text.find(':') + 1);
+      jobs.push_back(
+          std::make_unique<TrafficJob>(parse_background(text.substr(0, last)), config, fabric, seed, name));
+      if (last != std::string::npos) jobs.back()->traffic_class = parse_class(text.substr(last + 1), config);
     } catch (const InputError& error) {
       throw InputError(fmt::format("--background: {}", error.what()));
     }

@@ -37,6 +37,7 @@ const std::vector<BundleSet>& all_bundle_sets() {
     BundleSet("link.protocol", embedded_protocols(), {
       "phy.lanes", "phy.lane_gbit_per_s", "phy.serdes_ns", "phy.fec", "phy.fec_interleave", "phy.fec_processing_ns",
       "link.framing", "link.slot_bytes", "link.frame_bytes", "link.frame_overhead_bytes",
+      "link.control_bytes", "link.control_interval_ns",
       "link.buffer_flits", "link.flow_control", "link.shared_flits", "link.headroom_flits",
       "link.sequence_bits", "link.replay_frames", "link.replay_timeout_ns",
       "packet.flit_bytes", "packet.payload_unit_bytes", "packet.read_request_bytes", "packet.write_header_bytes",

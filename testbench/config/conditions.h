@@ -76,6 +76,10 @@ inline constexpr Condition kWithRetry{"transaction.recovery = retry", [](const a
 inline constexpr Condition kWithSwitches{"a topology that has switches", [](const auto& system, const auto&) {
                                            return system.topology.has_switches();
                                          }};
+inline constexpr Condition kWithHops{"a topology that has switches, or in which GPUs forward",
+                                     [](const auto& system, const auto&) {
+                                       return system.topology.has_switches() || system.topology.forwards();
+                                     }};
 inline constexpr Condition kWithAllocator{
     "switches whose switch.architecture is input_fifo or voq", [](const auto& system, const auto&) {
       return system.topology.has_switches() && system.switches.has_allocator();
@@ -102,6 +106,8 @@ inline constexpr Condition kReducingTopology{
 inline constexpr Condition kWithReduction{
     "switches whose switch.reduction_entries is above 0",
     [](const auto& system, const auto&) { return system.can_reduce(); }};
+inline constexpr Condition kSeveralClasses{
+    "link.classes above 1", [](const auto& system, const auto&) { return system.routing.classes > 1; }};
 inline constexpr Condition kSeveralPairs{
     "routing.virtual_channels above 2",
     [](const auto& system, const auto&) { return system.routing.virtual_channels.value_or(2) > 2; }};

@@ -163,18 +163,26 @@ void require_equal_egresses(const SystemConfig& config, const Topology& topology
 
 std::optional<Conflict> in_channels(const SystemConfig& config, const Topology& topology, int vcs,
                                     int layers) {
+  if (vcs % (2 * config.routing.classes) != 0) {
+    return Conflict{fmt::format("{} virtual channels cannot be divided into pairs for {} traffic classes; "
+                                "use a multiple of {}, or auto",
+                                vcs, config.routing.classes, 2 * config.routing.classes),
+                    {"routing.virtual_channels", "link.classes"}};
+  }
   try {
     require_cell_support(config, topology, vcs, layers);
     if (config.has_cells()) require_equal_egresses(config, topology);
   } catch (const InputError& error) {
-    return Conflict{error.what(),
-                    {"routing.spread", "cells.edge", "routing.virtual_channels", "topology.kind"}};
+    return Conflict{
+        error.what(),
+        {"routing.spread", "cells.edge", "routing.virtual_channels", "link.classes", "topology.kind"}};
   }
-  if (config.routing.channel_by == ChannelBy::kStream && vcs == 2 * layers) {
-    return Conflict{fmt::format("the routes need all {} virtual channels against deadlock, so "
-                                "routing.channel_by has no choice; that takes {}",
-                                vcs, 2 * vcs),
-                    {"routing.channel_by", "routing.virtual_channels"}};
+  if (config.routing.channel_by == ChannelBy::kStream && vcs == 2 * layers * config.routing.classes) {
+    return Conflict{
+        fmt::format("the routes need all {} virtual channels against deadlock or for link.classes, so "
+                    "routing.channel_by has no choice; that takes {}",
+                    vcs, 2 * vcs),
+        {"routing.channel_by", "routing.virtual_channels"}};
   }
   for (int tier = 0; tier < config.topology.tiers(); ++tier) {
     if (const auto listed = std::ssize(config.tiers.at(tier).link.vc_weights); listed != 1 && listed != vcs) {
@@ -198,19 +206,12 @@ std::optional<Conflict> in_routes(const SystemConfig& config, std::optional<Rout
   if (kind != TopologyKind::kCustom) keys.erase(keys.begin());
   try {
     const Topology topology(config);
-    require_tractable(topology, config.routing.virtual_channels.value_or(2));
-    // A GPU that forwards packs the transactions of several sources together, and a switch hashes only one.
-    if (topology.gpus_forward() && topology.switches() != 0 && config.packet.pack_bytes != 0 &&
-        config.keeps_order()) {
-      return Conflict{
-          "with both switches and topology.gpus_forward, packet.pack_bytes cannot keep the order that "
-          "flow_hash and address_hash rely on; set it to 0, or use packet_spray",
-          {"packet.pack_bytes", "topology.gpus_forward", "routing.spread"}};
-    }
+    require_tractable(topology, config.routing.channels());
     // Routes that only climb and then descend need one layer, and building them for a large tree takes time.
     if (kind == TopologyKind::kMultiPlane || kind == TopologyKind::kFatTree ||
         kind == TopologyKind::kNodeTree)
-      return in_channels(config, topology, config.routing.virtual_channels.value_or(2), 1);
+      return in_channels(config, topology, config.routing.channels(), 1);
+    if (config.routing.classes > 1) keys.insert(keys.begin(), "link.classes");
     if (config.routing.virtual_channels) keys.insert(keys.begin(), "routing.virtual_channels");
     plan = plan_routes(topology, config);
     require_tractable(topology, plan->vcs);

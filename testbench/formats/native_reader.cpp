@@ -35,12 +35,13 @@ enum class Column : std::uint8_t {
   kDuration,
   kGroup,
   kDtype,
+  kClass,
 };
 
 // In the order of Column.
-inline constexpr auto kColumnNames =
-    std::to_array<std::string_view>({"id", "time_ns", "src", "op", "after", "dst", "address", "bytes",
-                                     "value", "compare", "expect", "until", "duration_ns", "group", "dtype"});
+inline constexpr auto kColumnNames = std::to_array<std::string_view>(
+    {"id", "time_ns", "src", "op", "after", "dst", "address", "bytes", "value", "compare", "expect", "until",
+     "duration_ns", "group", "dtype", "class"});
 
 TableSchema trace_schema() {
   return {.what = "a trace",
@@ -58,6 +59,12 @@ TableSchema trace_schema() {
                        {"target", "dst"},
                        {"addr", "address"},
                        {"offset", "address"},
+                       {"va", "address"},
+                       {"vaddr", "address"},
+                       {"pa", "address"},
+                       {"paddr", "address"},
+                       {"ptr", "address"},
+                       {"pointer", "address"},
                        {"bytes", "bytes"},
                        {"size", "bytes"},
                        {"length", "bytes"},
@@ -75,6 +82,12 @@ TableSchema trace_schema() {
                        {"delay", "time_ns"},
                        {"begin", "time_ns"},
                        {"when", "time_ns"},
+                       {"gap", "time_ns"},
+                       {"sleep", "time_ns"},
+                       {"think", "time_ns"},
+                       {"idle", "time_ns"},
+                       {"release", "time_ns"},
+                       {"ready", "time_ns"},
                        {"dur", "duration_ns"},
                        {"to", "dst"},
                        {"peer", "dst"},
@@ -87,9 +100,12 @@ TableSchema trace_schema() {
                        {"requires", "after"},
                        {"predecessor", "after"},
                        {"parent", "after"},
-                       {"wait", "after"}},
-          .unmodelled = {"count", "repeat", "repeats", "repetitions", "stride", "interval", "period",
-                         "priority", "prio"},
+                       {"wait", "after"},
+                       {"tc", "class"},
+                       {"qos", "class"},
+                       {"priority", "class"},
+                       {"prio", "class"}},
+          .unmodelled = {"count", "repeat", "repeats", "repetitions", "stride", "interval", "period"},
           .text_columns = {"id", "after"},
           .row_words = {kOpNames.begin(), kOpNames.end()}};
 }
@@ -107,6 +123,7 @@ Use use_of(Column column, OpKind kind) {
     case Column::kId:
     case Column::kTime:
     case Column::kAfter:
+    case Column::kClass:
       return Use::kOptional;
     case Column::kDst:
       return when(touches_memory(kind) && !is_for_group(kind), Use::kOptional);
@@ -300,6 +317,15 @@ class NativeReader {
     return type;
   }
 
+  void read_class(TraceRow& row) {
+    if (!has(Column::kClass)) return;
+    row.traffic_class = parsed(Column::kClass, parse_count);
+    if (*row.traffic_class >= static_cast<std::uint64_t>(options_.classes))
+      table_.refuse(Column::kClass, fmt::format("there is no traffic class {}, as link.classes is {}",
+                                                *row.traffic_class, options_.classes));
+    trace_.has_classes = true;
+  }
+
   void add(const TraceRow& row) {
     after_.clear();
     for (const std::string_view id : words_of(table_.cell(Column::kAfter)))
@@ -344,6 +370,7 @@ class NativeReader {
     row.until = word(Column::kUntil, row);
     row.duration = parsed(Column::kDuration, parse_ns);
     row.group = read_group();
+    read_class(row);
     check_horizon(row);
     add(row);
   }

@@ -10,6 +10,7 @@ namespace flitwise {
 struct TraceOptions {
   int gpus = 0;
   std::uint64_t memory_bytes = 0;  // of each GPU
+  int classes = 1;
 };
 
 // Reads and checks a whole native trace, or throws an InputError with file and line. "-" is standard input.

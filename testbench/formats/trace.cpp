@@ -20,7 +20,7 @@ void visit_fields(auto visit) {
   std::apply([&](auto... field) { (visit(field), ...); },
              std::tuple(&Row::kind, &Row::src, &Row::dst, &Row::address, &Row::bytes, &Row::value,
                         &Row::reading, &Row::line, &Row::earliest, &Row::expect, &Row::until, &Row::compare,
-                        &Row::duration, &Row::group, &Row::type));
+                        &Row::duration, &Row::group, &Row::type, &Row::traffic_class));
 }
 
 std::uint64_t to_number(std::optional<std::uint64_t> field) { return *field; }

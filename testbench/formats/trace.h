@@ -16,13 +16,14 @@ namespace flitwise {
 // One operation of a trace, checked and with its defaults filled in.
 struct TraceRow {
   Time earliest = 0;
-  Time duration = 0;
+  Time duration = 0;          // of a compute; of another row, a pause before it
   std::uint64_t address = 0;  // offset in dst's memory
   std::uint64_t bytes = 0;    // 0 for a fence or compute
   std::optional<std::uint64_t> value{};
   std::uint64_t compare = 0;
   std::optional<std::uint64_t> expect{};
   std::optional<std::uint64_t> until{};
+  std::optional<std::uint64_t> traffic_class{};
   std::uint32_t line = 0;     // in the file
   std::uint32_t reading = 0;  // its number among the rows that return a value; Trace::add sets it
   GpuId src = 0;
@@ -61,6 +62,7 @@ class Trace {
   std::string name;    // the file, as messages call it
   std::string sha256;  // of the file's bytes, in hexadecimal
   Groups groups;
+  bool has_classes = false;        // some row names its own
   std::vector<std::string> notes;  // for the user: what was read but has no effect
 
  private:

@@ -38,7 +38,8 @@ void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, i
   add("store_efficiency", efficiency(config.gpu.compute_packet_bytes), "",
       "payload share of a link full of stores");
   add("put_efficiency", efficiency(config.gpu.copy_packet_bytes), "", "payload share of a link full of puts");
-  add("latency_ns", to_ns(wire.latency()), "ns", "SerDes, FEC, cable and medium, one way");
+  add("latency_ns", to_ns(wire.mean_latency()), "ns",
+      "SerDes, FEC, cable and medium, one way; a mean over the places in a codeword");
 
   add("credit_round_trip_ns", line.credit_round_trip_ns, "ns", "of the longest write, through an idle chip");
   add("line_rate_buffer_flits", line.buffer_flits, "flits",

@@ -39,6 +39,7 @@ json::object link_json(const Fabric::Stats& fabric) {
           {"replay_timeouts", link.replay_timeouts},
           {"pauses", link.pauses},
           {"frames_refused", link.frames_refused},
+          {"packets_poisoned", link.packets_poisoned},
           {"links_failed", fabric.control.links_failed},
           {"packets_discarded", fabric.losses.packets},
           {"credit_stall_ns", static_cast<double>(link.credit_stall) / kNanosecond}};
@@ -117,6 +118,12 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
   for (const PathRow& row : result.path) {
     path.push_back({{"leg", row.leg}, {"place", row.place}, {"stage", row.stage}, {"ns", row.ns}});
   }
+  json::array classes;
+  for (const Result::ClassRow& row : result.classes) {
+    classes.push_back({{"class", row.traffic_class},
+                       {"latency_ns", latency_json(row.latency_ns)},
+                       {"gbyte_per_s", row.gbyte_per_s}});
+  }
   json::array goodput;
   for (const Goodput::Row& row : result.goodput) {
     goodput.push_back({{"time_ns", row.time_ns}, {"gbyte_per_s", row.gbyte_per_s}});
@@ -143,6 +150,7 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
       {"payload_bytes", result.payload_bytes},
       {"latency_ns", latency_json(result.latency_ns)},
       {"throughput", throughput_json(result.throughput)},
+      {"classes", std::move(classes)},
       {"phy", {{"codewords", phy.codewords}, {"codewords_uncorrectable", phy.codewords_uncorrectable}}},
       {"link", link_json(result.fabric)},
       {"transaction",

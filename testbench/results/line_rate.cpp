@@ -16,6 +16,11 @@ struct WriteStream {
     packet_ns = link->wire_cost(bytes) / link->timing.slot_bytes * slot_ns();
   }
   double slot_ns() const { return to_ns(link->timing.slot.period()); }
+  double behind_head_ns() const {
+    const WireTiming& timing = link->timing;
+    const Time head = std::max(timing.slot.edge(timing.head_slots), timing.group_time);
+    return to_ns(std::max<Time>(0, timing.slot.edge(link->slots_of_packet(bytes)) - head));
+  }
   bool has_fixed_frames() const { return link->frame_flits != 0; }
 
   const LinkProfile* link;
@@ -37,8 +42,7 @@ double transfer_ns(const SwitchConfig& config, std::span<const LinkProfile* cons
 double core_interval_ns(const SwitchConfig& config, std::span<const LinkProfile* const> links,
                         const WriteStream& stream) {
   const double transfer = transfer_ns(config, links, stream.bytes);
-  const bool stores = config.forwarding == Forwarding::kStoreAndForward;
-  const double held = transfer * (stores ? 2 : 1);
+
   const double wire = config.wire_cycles / config.clock_ghz;
   const unsigned longest = stream.link->longest_flits;
   const CoreSizes sizes(config, links.size(), longest);
@@ -46,14 +50,14 @@ double core_interval_ns(const SwitchConfig& config, std::span<const LinkProfile*
 
   double interval = transfer;
   if (config.architecture == Architecture::kTiled) {
-    interval =
-        std::max(interval, (held + (2 * wire)) / packets_in(std::min(sizes.row_flits, sizes.column_flits)));
+    interval = std::max(interval,
+                        (transfer + (2 * wire)) / packets_in(std::min(sizes.row_flits, sizes.column_flits)));
   } else if (config.architecture == Architecture::kSharedBuffer) {
     const double share = std::min(1.0, config.alpha) * sizes.pool_flits;
-    interval = std::max(interval, (held + wire) / packets_in(sizes.reserve_flits + share));
+    interval = std::max(interval, (transfer + wire) / packets_in(sizes.reserve_flits + share));
   }
   const double queued = ceil_div(output_queue_flits(config, links), stream.flits);
-  if (stores) interval = std::max(interval, (transfer + (1 / config.clock_ghz)) / queued);
+
   return stream.has_fixed_frames() ? std::max(interval, stream.slot_ns() / queued) : interval;
 }
 
@@ -70,18 +74,20 @@ LineRate line_rate(const SystemConfig& config, const Topology& topology,
                    const std::vector<PortProfile>& tiers, unsigned tier) {
   const WriteStream stream(config, tiers[tier].link);
   LineRate figures;
-  double held_ns = 0;   // in the receive buffer
+  // A chip that cuts through starts on a packet this long before its end.
+  const double lead_ns = config.switches.forwarding == Forwarding::kCutThrough ? stream.behind_head_ns() : 0;
+  double held_ns = 0;   // in the receive buffer, from the packet's end on
   double cycle_ns = 0;  // the longest at either end
   for (ChipId chip = 0; chip < topology.chips(); ++chip) {
     if (std::ranges::count(topology.ports(chip), tier, &Topology::Peer::tier) == 0) continue;
     if (topology.is_gpu(chip)) {
-      held_ns = std::max(held_ns, topology.gpus_forward() ? config.gpu.forward_ns : 0);
+      held_ns = std::max(held_ns, topology.gpus_forward() ? config.gpu.forward_ns - lead_ns : 0);
       cycle_ns = std::max(cycle_ns, 1 / config.gpu.clock_ghz);
       continue;
     }
     const SwitchConfig& core = config.switches;
     const std::vector<const LinkProfile*> links = link_profiles(topology, tiers, chip);
-    held_ns = std::max(held_ns, core.pipeline_ns + transfer_ns(core, links, stream.bytes));
+    held_ns = std::max(held_ns, core.pipeline_ns + transfer_ns(core, links, stream.bytes) - lead_ns);
     cycle_ns = std::max(cycle_ns, 1 / core.clock_ghz);
     figures.switch_share =
         std::min(figures.switch_share, stream.packet_ns / core_interval_ns(core, links, stream));
@@ -89,10 +95,14 @@ LineRate line_rate(const SystemConfig& config, const Topology& topology,
   // A packet is charged when the frame in which it starts does, and arrives with the one in which it ends.
   const double slot = stream.slot_ns();
   const double sending = stream.packet_ns + (stream.has_fixed_frames() ? slot : 0);
+  const WireTiming& timing = stream.link->timing;
+  const double merging = to_ns(stream.link->control_interval);
   // On average, each end waits half a cycle for its clock, and half a slot to send.
-  figures.credit_round_trip_ns = sending + held_ns + (2 * (to_ns(stream.link->latency) + slot)) + cycle_ns;
+  figures.credit_round_trip_ns =
+      sending + held_ns + (2 * (to_ns(timing.mean_latency()) + slot)) + cycle_ns + (merging / 2);
   // A full wire makes up for no late credit, so the buffer has to cover those that wait longer than that.
-  const double late = stream.has_fixed_frames() ? slot : stream.packet_ns / 2;
+  const double late =
+      (stream.has_fixed_frames() ? slot : stream.packet_ns / 2) + ((merging + to_ns(timing.group_time)) / 2);
   figures.buffer_flits = std::ceil((figures.credit_round_trip_ns + late) / stream.packet_ns) * stream.flits;
   return figures;
 }

@@ -14,7 +14,7 @@ PortCounters::PortCounters(Chip& chip, Port port)
     find_causes(event.cycle);
   });
   probe.on<LinkEvent::Piece>([this](const LinkEvent::Piece& piece) {
-    if (piece.starts) count_sent(*piece.packet);
+    if (piece.starting != nullptr) count_sent(*piece.starting);
   });
   probe.on<LinkEvent::PortServed>([this](const LinkEvent::PortServed& event) { find_causes(event.cycle); });
   probe.on<LinkEvent::FrameRepeated>([this](const auto&) { replay_end_ = port_->free_cycle; });

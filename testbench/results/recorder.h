@@ -53,7 +53,7 @@ class alignas(kCacheLine) Recorder {
     if (status != OpStatus::kAborted) totals_.last_completion = std::max(totals_.last_completion, time);
     ++totals_.failed_as.at(static_cast<std::size_t>(status));
   }
-  void measure(const Completion& completion, Time issued) {
+  [[gnu::always_inline]] void measure(const Completion& completion, Time issued) {
     if (timeline_ != nullptr && completion.completed < window_.end) timeline_->add(completion, issued);
     if (!window_.holds(completion.completed)) return;
     latency_.add(completion.completed - issued);

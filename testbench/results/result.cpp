@@ -17,6 +17,17 @@ constexpr std::array<std::pair<std::string_view, int>, 5> kStatuses{
 std::string_view name_of(Status status) { return kStatuses.at(static_cast<std::size_t>(status)).first; }
 int exit_status(Status status) { return kStatuses.at(static_cast<std::size_t>(status)).second; }
 
+std::optional<Result::Latency> Result::Latency::of(const Histogram& times) {
+  if (times.count() == 0) return std::nullopt;
+  return Latency{.min = to_ns(times.min()),
+                 .mean = times.mean_ns(),
+                 .p50 = to_ns(times.quantile(0.5)),
+                 .p95 = to_ns(times.quantile(0.95)),
+                 .p99 = to_ns(times.quantile(0.99)),
+                 .p999 = to_ns(times.quantile(0.999)),
+                 .max = to_ns(times.max())};
+}
+
 void Result::report(Status worse, std::string problem) {
   status = std::max(status, worse);
   problems.push_back(std::move(problem));
@@ -39,14 +50,8 @@ void Result::take(const Recorder& recorder, Time end) {
   goodput = recorder.goodput().rows(std::max(end, totals.last_delivery));
   const Histogram& latency = recorder.latency();
   tables["latency_quantiles"].clear();
-  if (latency.count() == 0) return;
-  latency_ns = {.min = to_ns(latency.min()),
-                .mean = latency.mean_ns(),
-                .p50 = to_ns(latency.quantile(0.5)),
-                .p95 = to_ns(latency.quantile(0.95)),
-                .p99 = to_ns(latency.quantile(0.99)),
-                .p999 = to_ns(latency.quantile(0.999)),
-                .max = to_ns(latency.max())};
+  latency_ns = Latency::of(latency);
+  if (!latency_ns) return;
   // No share leaves less than one operation above it, but the last.
   for (const double share : {0.0, 0.01, 0.05, 0.1,  0.2,   0.3,   0.4,   0.5,    0.6,    0.7, 0.8,
                              0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9995, 0.9999, 1.0}) {
@@ -68,7 +73,7 @@ void Result::take(const Fabric& source, Time end) {
   }
   if (2 * fabric.link.frames_replayed > fabric.link.frames_sent) {
     notes.emplace_back(
-        "most frames were replays; a noisy link stays up, and slows its GPU's other links, until "
+        "most frames were replays; a noisy link stays up, and slows every operation that uses it, until "
         "link.max_replays fail in a row");
   }
   for (const LinkManager::Change& change : fabric.control.changes) {

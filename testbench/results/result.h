@@ -32,7 +32,15 @@ struct Result {
     std::uint64_t failed = 0;
   };
   struct Latency {
+    // Nothing if it is empty.
+    static std::optional<Latency> of(const Histogram& times);
+
     double min, mean, p50, p95, p99, p999, max;
+  };
+  struct ClassRow {
+    unsigned traffic_class;
+    std::optional<Latency> latency_ns;
+    double gbyte_per_s;  // of all GPUs together
   };
   struct Throughput {
     std::optional<double> offered_load;  // of synthetic traffic
@@ -67,6 +75,7 @@ struct Result {
   Ops ops;
   std::uint64_t payload_bytes = 0;
   std::optional<Latency> latency_ns;  // if any access was measured
+  std::vector<ClassRow> classes;
   std::vector<PathRow> path;
   Throughput throughput;
   std::vector<Goodput::Row> goodput;

@@ -59,9 +59,17 @@ std::string summary_text(const Result& result) {
          fmt::format("min {:.2f}, mean {:.2f}, p50 {:.2f}, p95 {:.2f}, p99 {:.2f}, p99.9 {:.2f}, max {:.2f}",
                      ns->min, ns->mean, ns->p50, ns->p95, ns->p99, ns->p999, ns->max)});
   }
+  for (const auto& [number, ns, rate] : result.classes) {
+    if (result.classes.size() == 1 || !ns) continue;
+    table.add({fmt::format("Class {}", number),
+               fmt::format("{:.2f} GB/s in all; latency p50 {:.2f}, p99 {:.2f} ns", rate, ns->p50, ns->p99)});
+  }
   const LinkLayer::Stats& link = result.fabric.link;
   table.add({"Frames", fmt::format("{} sent, {} corrupted, {} replayed, {} replay timeouts", link.frames_sent,
                                    link.frames_corrupted, link.frames_replayed, link.replay_timeouts)});
+  if (link.packets_poisoned != 0)
+    table.add(
+        {"Poisoned", fmt::format("{} packets had gone on before their check failed", link.packets_poisoned)});
   if (const PhyLayer::Stats& phy = result.fabric.phy; phy.codewords != 0) {
     table.add(
         {"Codewords", fmt::format("{} sent, {} uncorrectable", phy.codewords, phy.codewords_uncorrectable)});

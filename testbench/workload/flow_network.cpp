@@ -63,17 +63,17 @@ FlowNetwork::Path FlowNetwork::walk(GpuId src, GpuId dst) const {
       for (const Port port : ports) {
         const Topology::Peer& peer = topology_->ports(chip)[port];
         path.shares.emplace_back(first_link_[chip] + port, share);
-        const double ns = front.ns + to_ns(tiers_[peer.tier].link.latency);
+        const double ns = front.ns + to_ns(tiers_[peer.tier].link.timing.mean_latency());
         if (peer.chip == dst) {
           path.idle_ns = std::max(path.idle_ns, ns);
           continue;
         }
         const double through =
-            topology_->is_gpu(peer.chip)
-                ? config_->gpu.forward_ns
-                : idle_delay_ns(config_->switches, packet_bytes / topology_->gbyte_per_s(peer));
+            topology_->is_gpu(peer.chip) ? config_->gpu.forward_ns : idle_delay_ns(config_->switches);
+        const bool stores = config_->switches.forwarding == Forwarding::kStoreAndForward;
+        const double stored = stores ? packet_bytes / topology_->gbyte_per_s(peer) : 0;
         Front& reached = next[peer.chip];
-        reached = {reached.share + share, std::max(reached.ns, ns + through)};
+        reached = {reached.share + share, std::max(reached.ns, ns + stored + through)};
       }
     }
   }

@@ -41,6 +41,8 @@ class Job {
   // Once, when the run has ended at `now`.
   virtual void conclude(Time now, Result& result) = 0;
 
+  TrafficClass traffic_class = 0;  // of the operations that name none
+
   const Recorder::Window& window() const { return recorders_.front().window(); }
   // Both are summed over the threads.
   Recorder::Totals totals() const;

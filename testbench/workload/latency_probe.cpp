@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/base/random.h"
+
 namespace flitwise {
 
 LatencyProbe::LatencyProbe(const TraceRow& access, std::uint32_t samples, Groups groups,
@@ -23,8 +25,12 @@ void LatencyProbe::plan(Time start) {
   const std::uint64_t stride = ceil_div<std::uint64_t>(access_.bytes, gpu.line_bytes()) * gpu.line_bytes();
   const std::uint64_t places = std::max<std::uint64_t>(1, gpu.memory_bytes / stride);
   access_.earliest = start;
+  // Back to back, they would fall in step with the FEC groups, and all wait equally long for the end of one.
+  Time group = 0;
+  for (const PortProfile& tier : host().tiers()) group = std::max(group, tier.phy.timing.group_time);
   for (std::uint32_t sample = 0; sample < count_; ++sample) {
     access_.address = sample % places * stride;
+    access_.duration = static_cast<Time>(scale(sample * kGoldenStep, group));
     const std::uint32_t previous = sample - 1;
     samples_.add(access_, {}, {&previous, sample > 0 ? 1U : 0U});
   }

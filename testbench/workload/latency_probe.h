@@ -7,8 +7,8 @@
 
 namespace flitwise {
 
-// `samples` copies of an access, one at a time, each on lines of its own so that it may take another path. An
-// access to a group takes the first of `groups`.
+// `samples` copies of an access, one at a time, each on lines of its own so that it may take another path,
+// and at another place in a FEC group. An access to a group takes the first of `groups`.
 class LatencyProbe final : public TraceJob {
  public:
   // Without `start`, it waits for the fabric to settle.

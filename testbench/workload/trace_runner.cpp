@@ -66,6 +66,7 @@ bool TraceRunner::issue_next() {
     aborts = aborts || is_failure(earlier.status);
   }
   if (time == kNever) return false;
+  if (row.kind != OpKind::kCompute) time += row.duration;
   recorder_->note_progress(time);
   if (time > kLastTime) return false;
 
@@ -120,6 +121,7 @@ Operation TraceRunner::take(Time /*now*/) {
           .group = row.group,
           .kind = row.kind,
           .type = row.type,
+          .traffic_class = static_cast<TrafficClass>(row.traffic_class.value_or(kClassOfStream)),
           // The bytes of a repeated row, or of one for a group, count when it succeeds.
           .flags = {.has_data = !is_write(row.kind) || row.value,
                     .is_payload = !row.until && !is_for_group(row.kind)}};

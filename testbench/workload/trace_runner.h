@@ -21,6 +21,7 @@ class TraceRunner final : public Workload {
   Operation take(Time now) override;
   void complete(const Completion& completion) override;
   void delivered(Time time, unsigned bytes) override { recorder_->count_delivery(time, bytes); }
+  bool mixes_classes() const override { return trace_->has_classes; }
   void advanced(Time time, std::uint64_t id) override;
 
   // The row that holds the later ones, or else the first that has not completed.

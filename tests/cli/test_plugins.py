@@ -96,3 +96,11 @@ def test_a_sweep_varies_the_policy_and_runs_again_when_the_plugin_changes(tmp_pa
     library.write_bytes(library.read_bytes() + b"rebuilt")
     sweep(tmp_path, STUDY, env=finding(tmp_path))
     assert not finished(tmp_path / "out").items() & before.items()
+
+
+def test_a_sweep_finds_a_plugin_from_where_it_was_started(tmp_path):
+    (tmp_path / "studies").mkdir()
+    (tmp_path / "studies/own.toml").write_text(STUDY)
+    shutil.copy(OWN, tmp_path)
+    flitwise("sweep studies/own.toml --out out", cwd=tmp_path, env=finding("."))
+    assert len(rows_of(tmp_path / "out")) == 2

@@ -1,4 +1,5 @@
 #include <flitwise/link.h>
+#include <flitwise/phy.h>
 #include <algorithm>
 #include <fstream>
 #include <iterator>
@@ -138,6 +139,25 @@ TEST(LinkModule, TracesItsLevels) {
   std::remove((path + ".vcd").c_str());
   EXPECT_THAT(text, HasSubstr("vc0_credits_in_use"));
   EXPECT_THAT(text, HasSubstr("b10100 "));  // 20 flits
+}
+
+TEST(LinkModule, RefusesAPeerWithOtherSettings) {
+  Settings other;
+  other.packet.flit_bytes = 32;
+  LinkModule link("link", {});
+  PhyModule phy("phy", other);
+  const Sink client(link.packets);
+  const WireSink cable(phy.cable);
+  link.frames.bind(phy.frames);
+  EXPECT_THAT(failure_of([] {}), testing::HasSubstr("differ in packet.flit_bytes"));
+}
+
+TEST(LinkModule, RefusesAClientThatExpectsToBeAskedForRoom) {
+  LinkModule link("link", {});
+  Sink client(link.packets);
+  const WireSink phy(link.frames);
+  client.socket.on_room_query([](Vc) { return PacketSocket::Room{.has_room = false}; });
+  EXPECT_THAT(failure_of([] {}), testing::HasSubstr("never asks for room"));
 }
 
 }  // namespace

@@ -38,6 +38,19 @@ TEST(TransactionModule, SendsARequestByItsRouteAndReturnsTheResponse) {
   EXPECT_THAT(failure_of([&] { gpu.answer(request); }), testing::HasSubstr("no request that is open"));
 }
 
+TEST(TransactionModule, TakesAnyNumberOfLocalAccessesInARow) {
+  constexpr unsigned kAccesses = 100'000;
+  LoneLayer gpu({});
+  unsigned answered = 0;
+  gpu.target.socket.on_receive([&](const PacketItem& request) { gpu.target.socket.send(request); });
+  gpu.initiator.socket.on_receive([&](const PacketItem&) {
+    if (++answered < kAccesses) gpu.initiator.socket.send({.bytes = 8});
+  });
+  gpu.initiator.socket.send({.bytes = 8});
+  sc_core::sc_start();
+  EXPECT_EQ(answered, kAccesses);
+}
+
 TEST(TransactionModule, HasNoRoomWhileItsTagsAreInUse) {
   Settings settings;
   settings.transaction.tags = 3;

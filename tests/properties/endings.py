@@ -108,6 +108,9 @@ def check_ending(seed, folder):
     if settings["transaction.recovery"] == "retry":
         settings["transaction.max_retries"] = 200
     faults, rows = random_faults(rng, wiring), random_rows(rng, settings["topology.gpus"], has_groups)
+    rows = [each | {"class": rng.randrange(settings.get("link.classes", 1))} for each in rows]
+    if rng.random() < 0.3 and settings.get("link.protocol", "pcie5") == "pcie5":
+        settings["phy.ber"] = 1e-5
     done = flitwise("run crossbar", write_trace(folder / "trace.csv", rows), settings, f"--seed {seed}",
                     *(f"--fault {fault}" for fault in faults), "--json - --ops", folder / "ops.csv",
                     status=None)
@@ -119,5 +122,6 @@ def check_ending(seed, folder):
     check_atomics(rows, ops)
     return Counter({"runs": 1, "operations": len(ops), "retries": result["transaction"]["retries"],
                     "packets discarded": result["link"]["packets_discarded"],
+                    "packets poisoned": result["link"]["packets_poisoned"],
                     "atomics": sum(op["op"] == "atomic_add" for op in ops)},
                    ) + Counter(op["status"] for op in ops)

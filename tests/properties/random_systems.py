@@ -69,6 +69,10 @@ def random_system(rng):
         settings["link.protocol"] = rng.choice(PROTOCOLS)
     else:
         settings["link.buffer_flits"] = rng.choice([16, 64, 256])
+    if rng.random() < 0.2:
+        settings["link.control_interval_ns"] = rng.choice([5, 60])
+    if rng.random() < 0.3:
+        settings |= {"link.classes": 2, "link.class_priority": rng.choice(["strict", "weighted"])}
     for tier in range(1, tiers + 1):
         settings[f"tier{tier}.link.cable_m"] = rng.choice([0, 1, 5])
         if tier > 1 and rng.random() < 0.5:
@@ -81,6 +85,7 @@ def random_system(rng):
         if settings["routing.spread"] == "cell_spray":
             settings["cells.edge"] = rng.choice(["gpu", "switch"])
             settings["cells.payload_bytes"] = rng.choice([96, 256])
+            settings["cells.window_packets"] = rng.choice(["auto", 0, 3])
     return settings
 
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 from driver import flitwise, row, write_trace
+from fabrics import GROUP_BYTES
 from properties.random_systems import random_system
 
 TOLERANCE = 1.03
@@ -49,16 +50,37 @@ def packets_by_port(folder, rows, settings):
         return [each["packets"] for each in csv.DictReader(file)]
 
 
+def longest_period_ns(known):
+    """Of a clock, a fixed frame or a FEC group."""
+    def of_links(key, default):
+        return [value for name, value in known.items() if name.endswith(key)] or [default]
+    rate = min(of_links("phy.lanes", 1)) * min(of_links("phy.lane_gbit_per_s", 1)) / 8
+    group = max(GROUP_BYTES.get(fec, 0) for fec in of_links("phy.fec", "none"))
+    longest = max(*of_links("link.frame_bytes", 0), group * max(of_links("phy.fec_interleave", 1)))
+    return max(longest / rate, 1 / min(of_links("clock_ghz", 1)))
+
+
+def detuned(system):
+    return system | {key: round(value * 1.007, 4) for key, value in system.items() if key.endswith("_ghz")}
+
+
 def mechanism(rng, folder, rows, systems):
     """Why the second system was slower, or None."""
-    def ratio(trials):
-        before, after = (sum(run(folder, each, system, f"--seed {seed}")["time_ns"]
-                             for seed, each in enumerate(trials, 2)) for system in systems)
+    def ratio(trials, adjust=dict):
+        before, after = (sum(run(folder, each, adjust(system | change), f"--seed {seed}")["time_ns"]
+                             for seed, (each, change) in enumerate(trials, 2)) for system in systems)
         return after / before
 
     # The same transfers with other hashes and slightly other starts meet in another order.
-    if ratio([[each | {"time_ns": rng.randrange(50)} for each in rows] for _ in range(TRIALS)]) < TOLERANCE:
+    if ratio([([each | {"time_ns": rng.randrange(50)} for each in rows], {})
+              for _ in range(TRIALS)]) < TOLERANCE:
         return "luck in hashing and arbitration"
+    # Clocks, slots and codewords all start at time 0, so a fixed delay may just meet or just miss an edge,
+    # and a clock that is in step with the slots never waits for one.
+    period = longest_period_ns(run(folder, rows, systems[0])["config"]["settings"])
+    if ratio([(rows, {"link.medium_ns": period * step / TRIALS}) for step in range(TRIALS)],
+             detuned) < TOLERANCE:
+        return "the phase of clocks, slots and codewords"
     # A port's share of a route follows its rate, and knows nothing of the traffic.
     rates = [{key: value for key, value in system.items() if "lane" in key} for system in systems]
     hashed = [system | {"routing.spread": "address_hash"} for system in systems]

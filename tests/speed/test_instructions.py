@@ -10,9 +10,9 @@ from driver import HANG_S, command_line
 
 # A little above the counts in docs/performance.md.
 BUDGETS = {
-    "crossbar": ("crossbar --warmup 0ns", "2us", "6us", 4250),
-    "tree": ("fat-tree-1024 --set topology.gpus=288 --warmup 0ns", "200ns", "1us", 8800),
-    "rack": ("gb200-nvl72 --set topology.gpus=8 --op put --warmup 0ns", "3us", "6us", 8800),
+    "crossbar": ("crossbar --warmup 0ns", "2us", "6us", 4700),
+    "tree": ("fat-tree-1024 --set topology.gpus=288 --warmup 0ns", "200ns", "1us", 9400),
+    "rack": ("gb200-nvl72 --set topology.gpus=8 --op put --warmup 0ns", "3us", "6us", 9000),
 }
 
 

@@ -12,7 +12,7 @@ SCARCE = {
     "two_sequence_bits": {"link.sequence_bits": 2},
     "four_sequence_bits": {"link.sequence_bits": 4},
     "two_replay_frames": {"link.replay_frames": 2},
-    "hasty_timer": {"link.replay_timeout_ns": 8},
+    "hasty_timer": {"link.replay_timeout_ns": 8, "link.max_replays": 1000},
     "two_tags": {"transaction.tags": 2},
     "least_buffers": {"link.buffer_flits": 18, "transaction.target_requests": 1,
                       "transaction.queue_flits": 1, "switch.output_flits": 1},

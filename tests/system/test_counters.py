@@ -45,12 +45,13 @@ def test_one_store_counts_on_its_way_there_and_back(count):
 
 
 def test_utilisation_is_the_load_and_occupancy_follows_littles_law(count):
-    """A packet's four flits stay for a pipeline of 10 ns and a crossing of 4."""
+    """A packet's four flits count from its tail, 3 ns behind its head, to the end of a pipeline of 10 ns
+    and a crossing of 4."""
     _, table = count("traffic crossbar --pattern pair --load 0.4 --duration 200us", TWO,
                      {"switch.pipeline_ns": 10})
     assert table["gpu0", 0, 0]["utilisation"] == pytest.approx(0.4, rel=0.03)
-    assert table["switch0", 0, 0]["mean_occupancy_flits"] == pytest.approx(0.4 * 14, rel=0.03)
-    assert table["switch0", 0, 0]["peak_occupancy_flits"] == 16
+    assert table["switch0", 0, 0]["mean_occupancy_flits"] == pytest.approx(0.4 * 11, rel=0.03)
+    assert table["switch0", 0, 0]["peak_occupancy_flits"] == 12
 
 
 def test_channels_add_up_to_their_port(count):

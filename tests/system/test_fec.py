@@ -92,11 +92,16 @@ def test_bit_true_results_do_not_depend_on_the_schedule():
     assert outcome(simulate(*command)) == outcome(simulate(*command, "--window 1ns --chip-order shuffled"))
 
 
-@pytest.mark.parametrize("fec, ways, frame_bytes, collected", [
-    ("rs544", 4, 640, 2560), ("rs272", 1, 640, 320), ("rs128", 2, 640, 240), ("pcie6", 1, 250, 250),
-    ("pcie6", 1, 256, 256)])
-def test_latency_is_collecting_a_group_plus_processing(fec, ways, frame_bytes, collected):
-    settings = {"phy.fec": fec, "phy.fec_interleave": ways, "phy.fec_processing_ns": 2}
-    path = simulate("latency ualink-72", settings, {"link.frame_bytes": frame_bytes})["path"]
-    on_each_cable = [stage["ns"] for stage in path if stage["stage"] == "fec"]
-    assert on_each_cable == pytest.approx([collected / 100 + 2] * 4)
+@pytest.mark.parametrize("fec, frame_bytes", [("rs544", 640), ("rs272", 640), ("pcie6", 250), ("pcie6", 256)])
+def test_a_frame_that_ends_with_a_codeword_waits_only_for_its_decoding(fec, frame_bytes):
+    settings = {"phy.fec": fec, "phy.fec_processing_ns": 2, "link.frame_bytes": frame_bytes}
+    path = simulate("latency ualink-72 --bytes 64", settings)["path"]
+    assert [stage["ns"] for stage in path if stage["stage"] == "fec"] == pytest.approx([2] * 4)
+
+
+def test_a_short_packet_waits_for_the_end_of_its_codeword(run_trace):
+    """A codeword is ten slots of 1 ns. The request takes one, and its response the first of another."""
+    direct = {"topology.kind": "full_mesh", "topology.gpus": 2, "phy.fec": "rs544"}
+    _, ops = run_trace("crossbar", [row(0, "load", 1, time_ns=101 * place) for place in range(10)], direct)
+    assert [float(op["complete_ns"]) - float(op["issue_ns"]) for op in ops] == [
+        (10 - place) + 10 + 3 for place in range(10)]

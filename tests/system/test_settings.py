@@ -27,6 +27,7 @@ CHANGES = {
     "gpu.engine_turn_bytes": 256, "gpu.memory_bytes": 2**36, "gpu.memory_latency_ns": 9,
     "gpu.memory_gbyte_per_s": 9, "gpu.atomic_ns": 90, "routing.spread": "flow_hash",
     "link.protocol": "nvlink2", "link.medium": "lpo", "link.medium_ns": 9,
+    "link.control_bytes": 8, "link.control_interval_ns": 50, "link.classes": 2,
     "link.vc_weights": 3, "packet.pack_bytes": 1024, "routing.virtual_channels": 4,
     "gpu.compute_requests": 2, "gpu.copy_requests": 2, "phy.burst_probability": 0.3, "phy.bit_true": "true",
 }
@@ -53,6 +54,7 @@ SPECIAL = {
     "link.headroom_flits": (f"{INCAST} --set link.flow_control=pause", 99, 0),
     "routing.channel_by": (f"{INCAST} --set routing.virtual_channels=4 --background uniform:0.5",
                            "stream", 0),
+    "link.class_priority": (f"{INCAST} --set link.classes=2 --background incast:1:1", "weighted", 0),
     "transaction.recovery": ("latency crossbar --fault link_down:gpu1.0@1ns", "retry", 5),
     "transaction.timeout_ns": (NOISE, 9, 5),
     "transaction.max_retries": (f"{FLAPPING} --set transaction.recovery=retry", 2, 5),
@@ -103,7 +105,9 @@ LOADED = {
     "switch.pool_flits": (SHARED, 0), "switch.reserve_flits": ({**SHARED, "switch.pool_flits": 0}, 4),
     "switch.alpha": (SHARED, 0.001), "cells.edge": ({**TREE, **CELLS}, "switch"),
     "cells.payload_bytes": (CELLS, 64), "cells.header_bytes": (CELLS, 64), "cells.grant_bytes": (CELLS, 256),
-    "cells.reassembly_packets": (CELLS, 2), "cells.queue_packets": (CELLS, 1),
+    "cells.reassembly_packets": (CELLS, 2), "cells.window_packets": (CELLS, 0),
+    "cells.queue_packets": ({**CELLS, "cells.window_packets": 0}, 1),
+    "cells.frame_overhead_bytes": ({**CELLS, "link.frame_overhead_bytes": 80}, 0),
 }
 # One decides whether a system is refused, and the other whether it gets a warning.
 NOT_IN_RESULTS = {"routing.allow_deadlock", "link.reach_m"}

@@ -125,3 +125,30 @@ def test_adaptive_routing_avoids_a_path_that_replays_slow_down():
     ({"cells.edge": "switch"}, "one link from a GPU"), ({"routing.virtual_channels": 16}, "at most 14")])
 def test_a_fabric_that_cannot_carry_cells_is_refused(settings, cause):
     assert cause in flitwise("latency hgx-h100", CELLS, settings, status=2).stderr
+
+
+CELL_TREE = {"topology.gpus": 16, "topology.gpus_per_leaf": 4, "topology.spines": 4,
+             "routing.spread": "cell_spray"}
+
+
+def test_a_first_window_spares_an_idle_access_the_round_trip_of_a_grant():
+    sprayed, windowed, granted = (
+        simulate("latency fat-tree-1024 --dst 15", CELL_TREE, change)["latency_ns"]["mean"]
+        for change in ({"routing.spread": "packet_spray"}, {}, {"cells.window_packets": 0}))
+    assert windowed == sprayed
+    assert granted == pytest.approx(sprayed + 4 * (4 * 4 + 3), abs=4)
+
+
+def test_cells_are_filled_across_packets_and_framed_lightly():
+    result = simulate("traffic fat-tree-1024 --pattern shift --shift 4 --load 1 --bytes 1K --duration 50us",
+                      CELL_TREE, {"link.protocol": "ethernet_400g", "gpu.compute_packet_bytes": 1024,
+                                  "switch.speedup": 2})
+    # A packet has 16 B of header, and a cell 12 B and 4 B of framing. Each turn of 8 KiB ends with a short cell.
+    assert result["throughput"]["accepted_load"] == pytest.approx(1024 / 1040 * 256 / 272, rel=0.02)
+    assert result["cells"]["grants"] + result["cells"]["requests"] < result["cells"]["sent"] / 20
+
+
+def test_a_gpu_with_two_edges_in_one_network_is_refused():
+    wiring = {"topology.kind": "custom", "topology.gpus": 2, "routing.spread": "cell_spray",
+              "cells.edge": "switch", "topology.links": "gpu0..1 switch0..1, switch0 switch1"}
+    assert "switches that are joined" in flitwise("latency crossbar", wiring, status=2).stderr

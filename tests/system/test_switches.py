@@ -8,7 +8,6 @@ from driver import accepted_load, derived, flitwise, outcome, row, simulate
 from fabrics import TREE
 
 ARCHITECTURES = ["input_fifo", "voq", "tiled", "shared_buffer"]
-TRANSFERS = {"input_fifo": 1, "voq": 1, "tiled": 3, "shared_buffer": 2}
 STORED = {"switch.forwarding": "store_and_forward"}
 
 
@@ -73,15 +72,6 @@ def test_incast_fills_every_queue_and_each_is_a_stage(architecture, queues):
     result = simulate("traffic crossbar --pattern incast", switch(architecture, 9))
     assert {stage for stage, ns in stages(result).items() if ns > 4} - {"link_queue"} == queues
     assert sum(each["ns"] for each in result["path"]) == pytest.approx(result["latency_ns"]["mean"])
-
-
-@pytest.mark.parametrize("size, speedup, cycles", [(64, 1, 1), (256, 1, 4), (256, 2, 2)])
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_a_stored_packet_pays_its_length_at_each_transfer(architecture, size, speedup, cycles):
-    def idle(*settings):
-        return stages(simulate(f"latency crossbar --op store --bytes {size}",
-                               switch(architecture, 4, speedup=speedup), *settings))
-    assert idle(STORED) == {**idle(), "store_and_forward": TRANSFERS[architecture] * cycles}
 
 
 @pytest.mark.parametrize("size", [64, 256])

@@ -28,10 +28,10 @@ def test_htsim_incast_is_bound_by_the_links_of_its_target(tmp_path):
 def test_a_long_put_streams_at_the_described_efficiency(run_trace, system, spread, tolerance):
     figures = derived(system, {})
     settings = {"routing.spread": spread, "gpu.copy_gbyte_per_s": 10_000}
-    short, long = (run_trace(system, [row(0, "put", 7, bytes=size)], settings)[0] for size in (2**21, 2**22))
-    assert long["payload_bytes"] == 2**22
+    short, long = (run_trace(system, [row(0, "put", 7, bytes=size)], settings)[0] for size in (2**23, 2**24))
+    assert long["payload_bytes"] == 2**24
     expected = figures["gbyte_per_s_per_gpu"] * figures["tier1.put_efficiency"]
-    assert 2**21 / (long["time_ns"] - short["time_ns"]) == pytest.approx(expected, rel=tolerance)
+    assert 2**23 / (long["time_ns"] - short["time_ns"]) == pytest.approx(expected, rel=tolerance)
 
 
 @pytest.mark.parametrize("system", BASIC_PRESETS)

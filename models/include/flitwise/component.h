@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <systemc>
 #include <utility>
@@ -22,8 +23,9 @@ struct PacketItem {
   GpuId src = 0;                 // of this leg
   GpuId dst = 0;
   Vc vc = 0;
-  std::uint64_t address = 0;
-  unsigned bytes = 0;  // that it reads or changes
+  TrafficClass traffic_class = 0;  // a transaction layer picks `vc` by it
+  std::uint64_t address = 0;       // of a bundle: what switches hash in its place
+  unsigned bytes = 0;              // that it reads or changes
   // Of a write or of the response to a read: that many bytes, or none if it is only to be timed.
   std::vector<std::uint8_t> data{};
   std::uint64_t value = 0;  // of an atomic: the operand, and in the response the old value
@@ -35,6 +37,9 @@ struct PacketItem {
   std::uint32_t tag = 0;
   // Under packet.pack_bytes: the transactions of a bundle, which is none itself.
   std::vector<PacketItem> members{};
+
+  // A switch had sent it on before its frame failed the check. The first link that has it whole drops it.
+  bool poisoned = false;
 
   // A component sets these in what it sends.
   Time time = 0;  // of the clock edge
@@ -49,7 +54,11 @@ struct FrameItem {
   std::uint32_t serial = 0;  // counts first transmissions without wrapping round at link.sequence_bits
   bool replayed = false;
   bool corrupted = false;
-  std::vector<PacketItem> packets{};  // those that end in it
+  std::vector<PacketItem> packets{};  // those that start in it
+  unsigned further_frames = 0;        // that the last of those reaches into
+  bool rest_follows = false;          // they come next, without a gap or an error
+  // On a cable: from when a switch may send the last packet on. By default, `time`.
+  std::optional<Time> head_time{};
   // Its encoding, which ends in a CRC-32. If it is there and does not match, a link takes the frame as
   // corrupted.
   std::vector<std::uint8_t> bytes{};
@@ -79,7 +88,19 @@ class Socket : public sc_core::sc_prim_channel {
   }
   void operator()(Self& other) { bind(other); }
 
+  // A component lists here the settings that its peer must share, by key.
+  std::vector<std::pair<std::string, double>> terms;
+
  protected:
+  void end_of_elaboration() override {
+    const auto& others = peer().terms;
+    for (std::size_t i = 0; i < terms.size() && i < others.size(); ++i) {
+      if (terms[i] != others[i]) fail(std::string("and ") + peer().name() + " differ in " + terms[i].first);
+    }
+  }
+  void fail(const std::string& what) const {
+    SC_REPORT_ERROR("flitwise", (std::string(name()) + ' ' + what).c_str());
+  }
   Self& peer() const {
     if (peer_ == nullptr) fail("is not bound");
     return *peer_;
@@ -91,11 +112,6 @@ class Socket : public sc_core::sc_prim_channel {
   }
 
  private:
-  void end_of_elaboration() override { peer(); }
-  void fail(const std::string& what) const {
-    SC_REPORT_ERROR("flitwise", (std::string(name()) + ' ' + what).c_str());
-  }
-
   Self* peer_ = nullptr;
 };
 
@@ -127,7 +143,16 @@ class PacketSocket final : public Socket<PacketSocket> {
   void announce_room() const { peer().room_event_.notify(sc_core::SC_ZERO_TIME); }
   void on_release(std::function<void(Vc, unsigned flits)> handler) { release_ = std::move(handler); }
 
+  // Its owner sends without asking for room, so its peer may have no handler for that.
+  bool ignores_room = false;
+
  private:
+  void end_of_elaboration() override {
+    Socket::end_of_elaboration();
+    if (ignores_room && peer().room_)
+      fail("never asks for room, but its peer has on_room_query; hold on to what it sends instead");
+  }
+
   std::function<void(const PacketItem&)> receive_;
   std::function<Room(Vc)> room_;
   std::function<void(Vc, unsigned)> release_;
@@ -142,7 +167,8 @@ class WireSocket final : public Socket<WireSocket<Place>> {
   using Socket<WireSocket>::Socket;
 
   void send(const FrameItem& frame) const { this->peer().required(this->peer().frame_)(frame); }
-  // Returns whether it survives. A link repeats one that does not.
+  // Returns whether it survives. A LinkModule repeats one that does not. A switch or a GPU has its own PHY,
+  // which alone may lose them.
   bool send(const ControlItem& control) const {
     return this->peer().required(this->peer().control_)(control);
   }
@@ -174,7 +200,8 @@ struct LinkStats {
   std::uint64_t replay_timeouts = 0;
   std::uint64_t pauses = 0;
   std::uint64_t frames_refused = 0;  // for want of headroom
-  double credit_stall_ns = 0;        // the wire was free, and no waiting packet had credits
+  std::uint64_t packets_poisoned = 0;
+  double credit_stall_ns = 0;  // the wire was free, and no waiting packet had credits
 };
 
 class Shell;

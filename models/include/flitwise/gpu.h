@@ -22,6 +22,7 @@ struct OperationItem {
   std::uint64_t value = 0;  // of an atomic: the operand, and at its completion the old value
   std::uint64_t compare = 0;
   DataType type = DataType::kNone;
+  TrafficClass traffic_class = 0;
   std::optional<Time> issued{};  // now, or later; by default the kernel's time
 
   // The GPU sets these.

@@ -42,7 +42,9 @@ struct LinkConfig {
   int slot_bytes = 64;           // packet framing: a frame starts on a slot and fills whole slots
   int frame_bytes = 640;         // fixed framing: every frame, and so every slot
   int frame_overhead_bytes = 0;  // of each frame: CRC, sequence number, ACK and credits
-  int buffer_flits = 128;        // receive buffer of each virtual channel
+  int control_bytes = 0;  // packet framing: of each ACK, credit return or pause; 0 if it rides in a header
+  double control_interval_ns = 0;  // for which an ACK or a credit return waits to be merged with later ones
+  int buffer_flits = 128;          // receive buffer of each virtual channel
   FlowControl flow_control = FlowControl::kCredit;
   int shared_flits = 0;  // credit: a pool that all channels draw on once their own buffer is full
   std::optional<int> headroom_flits;  // pause: what is still free when it is sent; auto: a round trip
@@ -164,10 +166,18 @@ struct GpuConfig {
 // What picks the pair of virtual channels, one for the request and one for the response.
 enum class ChannelBy : std::uint8_t { kDestination, kStream };
 
+enum class ClassPriority : std::uint8_t { kStrict, kWeighted };
+
 struct RoutingConfig {
   std::string spread = "address_hash";  // the name of a policy
   std::optional<int> virtual_channels;  // even, up to 16; auto: what the routes need
   ChannelBy channel_by = ChannelBy::kDestination;
+  // The keys of these two are link.classes and link.class_priority.
+  int classes = 1;
+  ClassPriority class_priority = ClassPriority::kStrict;
+
+  // Where the routes need this many layers of them.
+  int channels(int layers = 1) const { return virtual_channels.value_or(2 * layers * classes); }
 };
 
 // What a component is built with. The components of one fabric agree on `packet`, `routing` and the packet

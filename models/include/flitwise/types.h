@@ -11,6 +11,7 @@ inline constexpr Time kMicrosecond = 1000 * kNanosecond;
 using GpuId = std::uint16_t;
 using Port = std::uint16_t;
 using Vc = std::uint8_t;  // virtual channel: even for a request, and the next for its response
+using TrafficClass = std::uint8_t;
 inline constexpr Port kNoPort = UINT16_MAX;
 
 enum class OpKind : std::uint8_t {

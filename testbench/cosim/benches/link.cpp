@@ -31,6 +31,7 @@ class LinkFollower final : public LinkPorts {
     port.on<LinkEvent::Piece>([this](const auto& event) { piece(event); });
     port.on<LinkEvent::FrameRepeated>([this](const auto& event) { frame_repeated(event.sequence); });
     port.on<LinkEvent::SlotUnused>([this](const auto&) { slot_unused(); });
+    port.on<LinkEvent::HeadArrived>([this](const auto& event) { arriving_.note_head(event.packet); });
     port.on<LinkEvent::FrameArrived>(
         [this](const auto& event) { frame_arrived(event.frame, event.accepted); });
     port.on<LinkEvent::ControlSent>([this](const auto& event) { control_sent(event.control); });
@@ -69,6 +70,7 @@ class LinkFollower final : public LinkPorts {
     kept_.clear();
     building_.clear();
     kept_beats_ = 0;
+    arriving_ = {};
   }
 
   void offer(const Packet& packet) { put_offer(packet.vc, Descriptor::of(packet)); }
@@ -79,12 +81,15 @@ class LinkFollower final : public LinkPorts {
     Beat& beat = building_.emplace_back(
         Beat{.ends = piece.ends, .frame_bytes = piece.frame_bytes, .sequence = piece.sequence});
     require_fit(building_);
-    if (piece.starts) take.set_bit(piece.packet->vc);
-    if (piece.ends) {
-      beat.descriptor = Descriptor::of(*piece.packet).word();
-      beat.vc = piece.packet->vc;
+    if (piece.starting != nullptr) {
+      take.set_bit(piece.starting->vc);
+      leaving_ = last_beat_of(*piece.starting);
     }
-    expect_beat(beat, piece.closes ? &building_ : nullptr, piece.starts ? 1 : 0);
+    if (piece.ends) {
+      beat.descriptor = leaving_.descriptor;
+      beat.vc = leaving_.vc;
+    }
+    expect_beat(beat, piece.closes ? &building_ : nullptr, piece.starting != nullptr ? 1 : 0);
     if (!piece.closes) return;
     kept_beats_ += building_.size();
     kept_.push_back(std::exchange(building_, {}));
@@ -103,7 +108,7 @@ class LinkFollower final : public LinkPorts {
 
   // The model has drawn the frame's fate. The RTL has to find it from the bits.
   void frame_arrived(const Frame& frame, bool accepted) {
-    std::vector<Beat> beats = accepted ? beats_of(frame) : std::vector<Beat>(1 + noise().below(2));
+    std::vector<Beat> beats = accepted ? arriving_.beats_of(frame) : std::vector<Beat>(1 + noise().below(2));
     if (!accepted)
       std::ranges::generate(
           beats, [&] { return Beat{.descriptor = noise()(), .ends = 1, .sequence = frame.sequence}; });
@@ -187,13 +192,15 @@ class LinkFollower final : public LinkPorts {
   }
 
   Cycle ticked_ = 0;
+  BeatMaker arriving_;
+  Beat leaving_;  // the last of the packet in the framer
   std::vector<Beat> building_;
   std::deque<std::vector<Beat>> kept_;  // what a replay must repeat
   std::size_t kept_beats_ = 0;
 };
 
 void lead_wire(LinkEnd& from, LinkEnd& to) {
-  from.deliver_frame = [&to](Time arrival, const Frame& frame) { to.wire().post(arrival, frame); };
+  from.deliver_frame = [&to](const Frame& frame) { to.wire().post(frame); };
   from.deliver_control = [&to](Time arrival, Control control, bool lost) {
     if (!lost) to.wire().post(arrival, control);
   };
@@ -228,7 +235,7 @@ void fill_beat_storage(LinkFollower& rtl, unsigned first_beats) {
     packet.wire_bytes = capacity / beats;
     for (unsigned beat = 1; beat <= beats; ++beat) {
       rtl.offer(packet);
-      rtl.piece({&packet, true, true, beat == beats, beat * packet.wire_bytes, sequence});
+      rtl.piece({&packet, true, beat == beats, beat * packet.wire_bytes, sequence});
     }
     kept += std::exchange(beats, capacity);
   }

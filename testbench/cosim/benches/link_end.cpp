@@ -32,6 +32,8 @@ LinkScene::LinkScene(Bench& its_bench, const LinkPorts& rtl, bool for_peer)
       std::min<unsigned>({rtl.size(1), storable, (1U << (config.sequence_bits - 1)) - 1});
   config.replay_frames = bench->random.chance(0.6) ? most_frames : bench->between(1, most_frames);
   config.replay_timeout_ns = small_or_any(1, 150, 600);
+  if (!is_fixed && bench->random.chance(0.3)) config.control_bytes = small_or_any(1, 8, 64);
+  if (bench->random.chance(0.3)) config.control_interval_ns = small_or_any(1, 10, 40);
 
   const double slot_ns = for_peer ? 3.0 * beats : 0.3 + (2 * bench->random.uniform());
   const WireTiming timing{.slot = Clock(from_ns(slot_ns)),
@@ -133,7 +135,8 @@ Time LinkEnd::arrival(Cycle end_slot) const {
 void LinkEnd::send_frame(Port /*port*/, Cycle slot, const Frame& frame) {
   Frame sent = frame;
   sent.corrupted = scene_->loses();
-  deliver_frame(arrival(slot + frame.body.slots), sent);
+  sent.head = sent.end = arrival(slot + frame.body.slots);
+  deliver_frame(sent);
 }
 
 bool LinkEnd::send_control(Port /*port*/, Cycle slot, Control control) {

@@ -76,9 +76,9 @@ class LinkEnd final : private PhyService, private LinkClient {
   Wire& wire() { return phy.wire(0); }
   Packet* make_packet(Vc vc, Descriptor descriptor, Time now) const;
 
-  // Where the wire leads. Each gets the time of arrival.
-  std::function<void(Time, const Frame&)> deliver_frame;
-  std::function<void(Time, Control, bool lost)> deliver_control;
+  // Where the wire leads.
+  std::function<void(const Frame&)> deliver_frame;
+  std::function<void(Time arrival, Control, bool lost)> deliver_control;
   EventCalendar calendar{Clock(), 1};
   PhyReceiver phy{calendar, 1};
   LinkLayer link;

@@ -19,7 +19,7 @@ class PeerEpisode {
         flits_sent_(scene_.vcs),
         flits_freed_(scene_.vcs) {
     rtl.configure(LinkParameters::of(model_.link.port(0)));
-    model_.deliver_frame = [this](Time arrival, const Frame& frame) { queue_frame(arrival, frame); };
+    model_.deliver_frame = [this](const Frame& frame) { queue_frame(frame); };
     model_.deliver_control = [this](Time arrival, Control control, bool lost) {
       controls_.emplace_back(arrival, Burst(control));
       if (lost) controls_.back().second.corrupt(bench_->random);
@@ -57,13 +57,13 @@ class PeerEpisode {
   }
 
   // The packets of a replay may be gone, so a frame's beats are kept from its first transmission.
-  void queue_frame(Time arrival, const Frame& frame) {
+  void queue_frame(const Frame& frame) {
     if (!frame.replayed) {
-      model_frames_.push_back(beats_of(frame));
+      model_frames_.push_back(beat_maker_.beats_of(frame));
       for (const Packet* packet = frame.body.packets; packet != nullptr; packet = packet->next)
         flits_sent_[packet->vc] += packet->flits;
     }
-    frames_.emplace_back(arrival, Burst(model_frames_[frame.body.serial]));
+    frames_.emplace_back(frame.end, Burst(model_frames_[frame.body.serial]));
     if (frame.corrupted) frames_.back().second.corrupt(bench_->random);
   }
 
@@ -124,10 +124,12 @@ class PeerEpisode {
     const auto serial = static_cast<std::uint32_t>(rtl_frames_.size() - std::max(age, 1U));
     if (rtl_frames_[serial].first != beats)
       rtl_->fail(fmt::format("the replay of frame {} differs from it", sequence));
-    model_.wire().post(now() + scene_.profile->timing.latency(),
-                       Frame{.body = {rtl_frames_[serial].second, 1, serial},
-                             .sequence = sequence,
-                             .corrupted = scene_.loses()});
+    const Time arrival = now() + scene_.profile->timing.latency();
+    model_.wire().post({.body = {.packets = rtl_frames_[serial].second, .slots = 1, .serial = serial},
+                        .sequence = sequence,
+                        .corrupted = scene_.loses(),
+                        .head = arrival,
+                        .end = arrival});
   }
 
   Packet* unpack(const std::vector<Beat>& beats) {
@@ -172,6 +174,7 @@ class PeerEpisode {
   std::deque<std::pair<Time, Burst>> frames_;
   std::deque<std::pair<Time, Burst>> controls_;
   std::size_t beats_given_ = 0;
+  BeatMaker beat_maker_;
   std::vector<std::vector<Beat>> model_frames_;  // by serial number
   std::vector<std::deque<Descriptor>> offers_;   // by channel, as are the next two
   std::vector<std::uint64_t> flits_sent_;

@@ -62,14 +62,25 @@ std::uint32_t Burst::crc() const {
   return crc;
 }
 
-std::vector<Beat> beats_of(const Frame& frame) {
+void BeatMaker::note_head(const Packet& packet) {
+  open_ = last_beat_of(packet);
+  frames_left_ = 1;
+  has_head_ = true;
+}
+
+std::vector<Beat> BeatMaker::beats_of(const Frame& frame) {
   std::vector<Beat> beats;
-  for (const Packet* packet = frame.body.packets; packet != nullptr; packet = packet->next)
-    beats.push_back({.descriptor = Descriptor::of(*packet).word(),
-                     .vc = packet->vc,
-                     .ends = 1,
-                     .sequence = frame.sequence});
-  if (beats.empty()) beats.push_back({.sequence = frame.sequence});
+  if (frames_left_ != 0 && --frames_left_ == 0) beats.push_back(open_);
+  const Packet* const first = std::exchange(has_head_, false) ? nullptr : frame.body.packets;
+  for (const Packet* packet = first; packet != nullptr; packet = packet->next)
+    beats.push_back(last_beat_of(*packet));
+  if (frame.body.further_frames != 0) {
+    open_ = beats.back();
+    frames_left_ = frame.body.further_frames;
+    beats.pop_back();
+  }
+  if (beats.empty()) beats.emplace_back();
+  for (Beat& beat : beats) beat.sequence = frame.sequence;
   return beats;
 }
 

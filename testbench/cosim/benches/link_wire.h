@@ -51,6 +51,10 @@ struct Beat {
   bool operator==(const Beat&) const = default;
 };
 
+inline Beat last_beat_of(const Packet& packet) {
+  return {.descriptor = Descriptor::of(packet).word(), .vc = packet.vc, .ends = 1};
+}
+
 // A frame or a control on its way to the RTL, as bytes that end in their CRC.
 class Burst {
  public:
@@ -68,8 +72,20 @@ class Burst {
   std::vector<std::uint8_t> bytes_;
 };
 
-// A beat for each packet of a frame that may be read, or one without a packet.
-std::vector<Beat> beats_of(const Frame& frame);
+// Turns the model's frames, each once and in order, into beats: one for each packet that ends in the frame,
+// or one without a packet. The model hands a packet over with its first frame or its head, and the RTL with
+// its last beat.
+class BeatMaker {
+ public:
+  // The next frame holds this packet, which cannot be read by then.
+  void note_head(const Packet& packet);
+  std::vector<Beat> beats_of(const Frame& frame);
+
+ private:
+  Beat open_;
+  unsigned frames_left_ = 0;
+  bool has_head_ = false;
+};
 
 class LinkPorts : public Lockstep {
  public:

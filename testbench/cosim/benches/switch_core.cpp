@@ -17,10 +17,12 @@ class SwitchCoreFollower final : public Lockstep {
 
   using Lockstep::Lockstep;
 
-  // For a new core, whose first cycle is 0.
-  void start(const SwitchConfig& config) {
+  // For a new core, whose first cycle is 0. RTL that `stores` is to send each packet when the model releases
+  // its
+  // input. No system asks for that, since receive buffers do the storing.
+  void start(const SwitchConfig& config, bool stores) {
     iterations_.put(rtl_iterations(config));
-    stores_.put(config.forwarding == Forwarding::kStoreAndForward);
+    stores_.put(stores);
     tags_.clear();
     room_asleep_ = {0, 1};
     core_cycle_ = 0;
@@ -28,7 +30,8 @@ class SwitchCoreFollower final : public Lockstep {
 
   void follow(Probe& core) {
     core.on<CoreEvent::Arrival>([this](const auto& event) { arrivals_.push_back(event); });
-    core.on<CoreEvent::Departure>([this](const auto& event) { departures_.push_back(event); });
+    core.on<CoreEvent::Departure>(
+        [this](const auto& event) { departures_.emplace_back(event, event.packet->input); });
     core.on<CoreEvent::Release>([this](const auto& event) { releases_.push_back(event); });
     // A submission changes the room only of its own output, which is not granted again in this cycle.
     core.on<CoreEvent::Allocating>([this](const auto& event) { room_awake_ = event.room; });
@@ -88,29 +91,40 @@ class SwitchCoreFollower final : public Lockstep {
     tags_[arrival.packet] = tag_.get(arrival.input);
   }
 
+  void expect_send(const CoreEvent::Departure& departure, Word tag) {
+    const auto& [packet, port, vc, flits] = departure;
+    if (send_.bit_at(port)) fail("the model sent two packets to one output");
+    send_.set_bit(port);
+    send_channel_.put(vc, port);
+    send_tag_.put(tag, port);
+    send_flits_.put(flits, port);
+  }
+
   void expect_outputs() {
-    for (const auto& [packet, port, vc, flits] : departures_) {
-      const auto tag = tags_.extract(packet);
-      if (tag.empty()) fail("the model sent a packet that it did not hold");
-      if (send_.bit_at(port)) fail("the model sent two packets to one output");
-      send_.set_bit(port);
-      send_channel_.put(vc, port);
-      send_tag_.put(tag.mapped(), port);
-      send_flits_.put(flits, port);
-    }
     for (const auto& [port, vc, flits] : releases_) {
       if (release_.bit_at(port)) fail("the model released two packets of one input");
       release_.set_bit(port);
       release_channel_.put(vc, port);
       release_flits_.put(flits, port);
+      if (stores_.get() != 0) expect_send(stored_.at(port).first, stored_.at(port).second);
+    }
+    for (const auto& [departure, input] : departures_) {
+      const auto tag = tags_.extract(departure.packet);
+      if (tag.empty()) fail("the model sent a packet that it did not hold");
+      if (stores_.get() != 0) {
+        stored_[input] = {departure, tag.mapped()};
+      } else {
+        expect_send(departure, tag.mapped());
+      }
     }
   }
 
   Cycle core_cycle_ = 0;  // the next
   std::unordered_map<const Packet*, Word> tags_;
+  std::unordered_map<Port, std::pair<CoreEvent::Departure, Word>> stored_;  // by input, with its tag
   // What has passed the core's ports in this cycle.
   std::vector<CoreEvent::Arrival> arrivals_;
-  std::vector<CoreEvent::Departure> departures_;
+  std::vector<std::pair<CoreEvent::Departure, Port>> departures_;  // with its input
   std::vector<CoreEvent::Release> releases_;
   BitMatrix room_awake_{0, 1};
   BitMatrix room_asleep_{0, 1};
@@ -148,7 +162,7 @@ class SwitchCoreEpisode final : public LinkService {
         has_giants_(chance(0.1)),
         room_(vcs_, radix_),
         credits_(radix_, bench.size(2)),
-        packets_(marks_per_hop(config_)),
+        packets_(core_transfers(config_)),
         core_({.config = config_,
                .radix = radix_,
                .vcs = vcs_,
@@ -159,7 +173,7 @@ class SwitchCoreEpisode final : public LinkService {
                .spans = &spans_,
                .link = this,
                .policies = &built_in_policies()}) {
-    rtl.start(config_);
+    rtl.start(config_, chance(0.3));
     rtl.follow(core_.probe);
   }
 
@@ -205,7 +219,7 @@ class SwitchCoreEpisode final : public LinkService {
 
   SwitchConfig draw_config() {
     SwitchConfig config;
-    if (chance(0.3)) config.forwarding = Forwarding::kStoreAndForward;
+
     config.iterations = static_cast<int>(bench_->between(1, kMostRtlIterations));
     return config;
   }
@@ -276,7 +290,7 @@ void place_switch_core(Placement& at) {
     entries = std::max(entries, most_packets_at(at, port));
   const auto need = Placement::Need::at_least({radix, at.fabric.link_vcs(), entries});
   if (auto* const rtl = at.make<SwitchCoreFollower>("", need)) {
-    rtl->start(config);
+    rtl->start(config, false);
     rtl->follow(at.its_switch().core().probe);
   }
 }

@@ -16,7 +16,7 @@ PhyProfile profile_of(Fec fec, int interleave, double ber, double burst, int slo
       0};
 }
 
-Frame frame_of(std::uint32_t serial, std::uint32_t slots = 1, bool replayed = false) {
+Frame frame_of(std::uint32_t serial, std::uint16_t slots = 1, bool replayed = false) {
   return {.body = {.slots = slots, .serial = serial}, .sequence = serial, .replayed = replayed};
 }
 
@@ -63,7 +63,7 @@ TEST(BitTruePort, AControlSharesTheFateOfItsSlot) {
     BitTruePort port(profile, Random(1, "port"));
     int lost = 0;
     for (std::uint32_t slot = 0; slot < 1000; ++slot) {
-      const bool survives = port.control_survives(slot);
+      const bool survives = port.spares(slot, slot + 1);
       ASSERT_EQ(port.send(slot, frame_of(slot)).corrupted, !survives);
       lost += survives ? 0 : 1;
     }

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "models/base/bits.h"
+#include "models/base/fifo.h"
+#include "models/protocol/packet.h"
+
+namespace flitwise {
+
+// Packets that wait for room in a link layer's transmit queues: a FIFO for each port and virtual channel, so
+// that a full queue holds up no other.
+class OutputQueues {
+ public:
+  OutputQueues(std::size_t ports, unsigned vcs) : vcs_(vcs), queues_(ports * vcs), waiting_(vcs, ports) {}
+
+  bool empty() const { return count_ == 0; }
+  bool holds(Port port, Vc vc) const { return test(waiting_[vc], port); }
+  // By the packet's `output` and `vc`.
+  void push(Packet* packet) {
+    queues_[(packet->output * vcs_) + packet->vc].push(packet);
+    set(waiting_[packet->vc], packet->output);
+    ++count_;
+  }
+
+  // `room` is that of LinkService.
+  bool can_send(const BitMatrix& room) const {
+    for (unsigned vc = 0; count_ != 0 && vc < vcs_; ++vc) {
+      for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
+        if ((waiting_[vc][w] & room[vc][w]) != 0) return true;
+      }
+    }
+    return false;
+  }
+  // Calls send(packet) for the first packet of each FIFO that has room.
+  template <class Send>
+  void send_one_each(const BitMatrix& room, Send send) {
+    for (unsigned vc = 0; count_ != 0 && vc < vcs_; ++vc) {
+      for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
+        for_each_bit(waiting_[vc][w] & room[vc][w], w, [&](unsigned port) {
+          Fifo<Packet>& queue = queues_[(port * vcs_) + vc];
+          Packet* const packet = queue.pop();
+          if (queue.empty()) reset(waiting_[vc], port);
+          --count_;
+          send(packet);
+        });
+      }
+    }
+  }
+  // Likewise, for as long as there is room.
+  template <class Send>
+  void send_all(const BitMatrix& room, Send send) {
+    while (can_send(room)) send_one_each(room, send);
+  }
+
+ private:
+  unsigned count_ = 0;
+  unsigned vcs_;
+  std::vector<Fifo<Packet>> queues_;  // [port][virtual channel]
+  BitMatrix waiting_;                 // [virtual channel][port]
+};
+
+}  // namespace flitwise
