@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <utility>
@@ -17,30 +18,41 @@ class ClassBacklog {
  public:
   explicit ClassBacklog(unsigned classes) : queues_(classes) {}
 
-  bool holds(TrafficClass traffic_class) const { return !queues_[traffic_class].ops.empty(); }
-  const Operation& front(TrafficClass traffic_class) const { return queues_[traffic_class].ops.front(); }
-
-  // Whether it has to stay behind an operation of another class. Only addresses count where one is for a
-  // group.
-  bool conflicts(const Operation& op) const {
-    for (TrafficClass other = 0; const Queue& queue : queues_) {
-      if (other++ == op.traffic_class || queue.ops.empty()) continue;
-      const auto ranges_of = [&](GpuId dst) { return overlaps(queue, dst, op); };
-      if (ranges_of(kGroups) || ranges_of(is_for_group(op.kind) ? kAll : op.dst)) return true;
+  // Whether an operation has to wait behind one of these: of its own class, or one that it overlaps.
+  bool holds_up(const Operation& op) const {
+    return !queues_[op.traffic_class].entries.empty() ||
+           std::ranges::any_of(queues_, [&](const Queue& queue) { return overlaps(queue, op); });
+  }
+  // Whether the class has an operation, and nothing that its first one overlaps is still ahead of it.
+  bool is_free(TrafficClass traffic_class) const {
+    const Queue& own = queues_[traffic_class];
+    if (own.entries.empty()) return false;
+    for (std::size_t other = 0; other < queues_.size(); ++other) {
+      if (queues_[other].popped < own.entries.front().after.at(other)) return false;
     }
-    return false;
+    return true;
+  }
+  const Operation& front(TrafficClass traffic_class) const {
+    return queues_[traffic_class].entries.front().op;
   }
 
   void push(const Operation& op) {
+    Entry entry{op};
+    for (std::size_t other = 0; other < queues_.size(); ++other) {
+      const Queue& queue = queues_[other];
+      if (other != op.traffic_class && overlaps(queue, op))
+        entry.after.at(other) = queue.popped + queue.entries.size();
+    }
     Queue& queue = queues_[op.traffic_class];
-    queue.ops.push(op);
+    queue.entries.push(entry);
     queue.longest = std::max(queue.longest, op.bytes);
     for (const GpuId place : {place_of(op), kAll}) ++queue.ranges[{place, op.address, op.bytes}];
   }
   Operation pop(TrafficClass traffic_class) {
     Queue& queue = queues_[traffic_class];
-    const Operation op = queue.ops.pop();
-    if (queue.ops.empty()) queue.longest = 0;
+    const Operation op = queue.entries.pop().op;
+    ++queue.popped;
+    if (queue.entries.empty()) queue.longest = 0;
     for (const GpuId place : {place_of(op), kAll}) {
       if (const auto range = queue.ranges.find({place, op.address, op.bytes}); --range->second == 0)
         queue.ranges.erase(range);
@@ -58,8 +70,13 @@ class ClassBacklog {
     std::uint64_t bytes;
     auto operator<=>(const Range&) const = default;
   };
+  struct Entry {
+    Operation op;
+    std::array<std::uint32_t, kMaxClasses> after{};  // by class: so many must have been popped
+  };
   struct Queue {
-    Ring<Operation> ops;
+    Ring<Entry> entries;
+    std::uint32_t popped = 0;
     std::map<Range, std::uint32_t> ranges;  // and how many have each
     std::uint64_t longest = 0;
   };
@@ -71,6 +88,11 @@ class ClassBacklog {
     return std::any_of(first, end, [&](const auto& each) {
       return overlap(each.first.address, each.first.bytes, op.address, op.bytes);
     });
+  }
+
+  // Only addresses count where one of the two is for a group.
+  static bool overlaps(const Queue& queue, const Operation& op) {
+    return overlaps(queue, kGroups, op) || overlaps(queue, is_for_group(op.kind) ? kAll : op.dst, op);
   }
 
   std::vector<Queue> queues_;

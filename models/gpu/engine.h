@@ -31,25 +31,18 @@ struct EnginePace {
 };
 
 // One traffic class of the compute units or the copy engine: cuts operations into packets at aligned
-// boundaries. Long operations take turns, and one whose last packet lies beyond the limit of a port's queue
-// sits its turn out. Short ones gain nothing by a context of their own, so each stream has one at a time,
-// and may have a packet beyond a limit for each context.
+// boundaries. Long operations take turns, and one whose last packet waits for room at a port sits its turn
+// out. Short ones gain nothing by a context of their own, so each stream has one at a time, and may have a
+// packet waiting at a port for each context.
 class Engine {
  public:
   static constexpr std::size_t kMaxStreams = 1 + kMaxClasses;
   static constexpr std::uint32_t kNoJob = UINT32_MAX;
 
-  // A place in a transmit queue that has to move below the limit before an operation goes on; by default
-  // none.
-  struct Awaited {
-    Port port = kNoPort;
-    Vc vc = 0;
-    std::uint32_t place = 0;
-  };
   struct Job {
     Operation rest;           // the part that is not cut yet
     std::uint64_t bytes = 0;  // of the whole
-    Awaited awaited{};
+    Ticket awaited{};         // it goes on once that request has
     std::uint32_t number = 0;
     std::uint8_t stream = 0;
     bool is_short = false;  // it needs one turn
@@ -85,13 +78,12 @@ class Engine {
 
   // For an engine that is not idle: the place in turn of the first operation that may send, or kNoJob. The
   // gate, if there is one, interrupts no turn.
-  std::uint32_t first_ready(const LinkService& link, const DestinationGate* gate) const {
+  std::uint32_t first_ready(const TransactionService& transaction, const DestinationGate* gate) const {
     if (free_requests_ <= 0) return kNoJob;
     std::uint32_t place = 0;
     do {
       const Job& job = jobs_[place];
-      const auto [port, vc, end] = job.awaited;
-      if ((port == kNoPort || link.is_below_limit(port, vc, end)) &&
+      if ((job.awaited.port == kNoPort || transaction.has_left(job.awaited)) &&
           (gate == nullptr || job.is_short || (place == 0 && sent_in_turn_ != 0) ||
            gate->is_open(job.rest.dst, job.rest.traffic_class)))
         return place;
@@ -104,11 +96,10 @@ class Engine {
       sent_in_turn_ = 0;
     }
   }
-  // The last packet has found this queue full. `job` is what cut() returned.
-  void wait_for(FullQueue queue, const LinkService& link, Job* job, unsigned stream) {
-    const bool is_long = job != nullptr && !job->is_short;
-    (job != nullptr ? job->awaited : overrun_[stream]) = {
-        queue.port, queue.vc, link.queue_end(queue.port, queue.vc) - (is_long ? 0 : contexts_ * queue.flits)};
+  // The last packet has to wait for room. `job` is what cut() returned.
+  void wait_for(Ticket ticket, Job* job, unsigned stream) {
+    if (job == nullptr || job->is_short) ticket.number -= contexts_;
+    (job != nullptr ? job->awaited : overrun_[stream]) = ticket;
   }
 
   // Drops what is not yet cut of an operation that has failed, and returns its size.
@@ -192,7 +183,7 @@ class Engine {
   unsigned contexts_;
   unsigned turn_bytes_;
   unsigned sent_in_turn_ = 0;
-  std::array<Awaited, kMaxStreams> overrun_{};  // what each stream's next operation is to wait for
+  std::array<Ticket, kMaxStreams> overrun_{};  // what each stream's next operation is to wait for
 };
 
 }  // namespace flitwise

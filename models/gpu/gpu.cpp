@@ -30,9 +30,8 @@ Gpu::Gpu(GpuDescription description, const ChipContext& context)
   }
   has_transit_ = client != &transaction;
   link.receiver.connect(*client);
-  LinkService& below = cells_ ? static_cast<LinkService&>(*cells_) : link;
-  transaction.connect(below, issue_, *this);
-  issue_.connect(transaction, below, cells_.get());
+  transaction.connect(cells_ ? static_cast<LinkService&>(*cells_) : link, issue_, *this);
+  issue_.connect(transaction, cells_.get());
 }
 
 void Gpu::add_stream(Workload& workload, TrafficClass traffic_class) {

@@ -25,10 +25,8 @@ IssueUnit::IssueUnit(const GpuConfig& config, Clock clock, const ChipContext& co
   }
 }
 
-void IssueUnit::connect(TransactionService& transaction, const LinkService& link,
-                        const DestinationGate* gate) {
+void IssueUnit::connect(TransactionService& transaction, const DestinationGate* gate) {
   transaction_ = &transaction;
-  link_ = &link;
   gate_ = gate;
 }
 
@@ -66,21 +64,15 @@ void IssueUnit::look_ahead(Stream& stream) {
   busy_ |= bit(engine);
 }
 
-// Returns whether the operation was taken, by an engine or by the backlog.
-bool IssueUnit::admit_by_class(const Operation& op) {
-  if (backlog_->conflicts(op)) return false;
-  if (!backlog_->holds(op.traffic_class) && can_admit(op, 0)) {
-    start(op, 0);
-  } else {
-    backlog_->push(op);
-    ++waiting_;
-  }
-  return true;
+void IssueUnit::admit_by_class(const Operation& op) {
+  if (!backlog_->holds_up(op) && can_admit(op, 0)) return start(op, 0);
+  backlog_->push(op);
+  ++waiting_;
 }
 
 void IssueUnit::admit_backlog() {
   for (TrafficClass each = 0; 2U * each < engines_.size(); ++each) {
-    for (; backlog_->holds(each) && can_admit(backlog_->front(each), 0); --waiting_)
+    for (; backlog_->is_free(each) && can_admit(backlog_->front(each), 0); --waiting_)
       start(backlog_->pop(each), 0);
   }
 }
@@ -103,7 +95,7 @@ inline bool IssueUnit::admit_from(Cycle cycle, std::uint8_t index) {
     return true;
   }
   if (backlog_ && index == 0) [[unlikely]] {
-    stream.staged = !admit_by_class(op);
+    admit_by_class(op);
   } else if (stream.staged = !can_admit(op, index); !stream.staged) {
     start(op, index);
   }
@@ -130,7 +122,8 @@ inline void IssueUnit::admit(Cycle cycle) {
 }
 
 [[gnu::always_inline]] inline std::uint32_t IssueUnit::first_ready(unsigned engine) const {
-  return transaction_->can_request(engine / 2) ? engines_[engine].first_ready(*link_, gate_) : Engine::kNoJob;
+  return transaction_->can_request(engine / 2) ? engines_[engine].first_ready(*transaction_, gate_)
+                                               : Engine::kNoJob;
 }
 
 // The class whose turn it is, and within that the two engines in turn.
@@ -153,8 +146,8 @@ unsigned IssueUnit::choose_engine(Word ready) {
   Engine::Job* const job = engine.cut(clock_.edge(cycle), paces_[index % 2], *packet);
   if (engine.idle()) busy_ &= ~bit(index);
   const unsigned stream = packet->stream;
-  if (const FullQueue full = transaction_->request(cycle, packet); full.port != kNoPort)
-    engine.wait_for(full, *link_, job, stream);
+  if (const Ticket ticket = transaction_->request(cycle, packet); ticket.port != kNoPort)
+    engine.wait_for(ticket, job, stream);
 }
 
 void IssueUnit::issue(Cycle cycle) {
@@ -173,7 +166,7 @@ void IssueUnit::issue(Cycle cycle) {
     if (ready == 0) return;
     if (ready != bit(engine)) {
       engine = choose_engine(ready);
-      place = engines_[engine].first_ready(*link_, gate_);
+      place = engines_[engine].first_ready(*transaction_, gate_);
     }
     cut(cycle, engine, place);
   } while (has_work(cycle));

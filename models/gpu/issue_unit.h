@@ -34,8 +34,8 @@ class IssueUnit final : public TransactionInitiator {
 
   IssueUnit(const GpuConfig& config, Clock clock, const ChipContext& context);
 
-  // Before the run. `link` is the layer below the transaction layer.
-  void connect(TransactionService& transaction, const LinkService& link, const DestinationGate* gate);
+  // Before the run.
+  void connect(TransactionService& transaction, const DestinationGate* gate);
   // Only the first may mix classes.
   void add_stream(Workload& workload, TrafficClass traffic_class);
   bool has_stream(unsigned stream) const { return stream < streams_.size(); }
@@ -91,7 +91,7 @@ class IssueUnit final : public TransactionInitiator {
   void start(const Operation& op, std::uint8_t stream);
   void admit(Cycle cycle);
   bool admit_from(Cycle cycle, std::uint8_t index);
-  [[gnu::noinline]] bool admit_by_class(const Operation& op);
+  [[gnu::noinline]] void admit_by_class(const Operation& op);
   [[gnu::noinline]] void admit_backlog();
   bool has_work(Cycle cycle) const { return next_due_ <= cycle || (busy_ | waiting_) != 0; }
   bool may_admit(Cycle cycle) const { return next_due_ <= cycle || waiting_ != 0; }
@@ -104,7 +104,6 @@ class IssueUnit final : public TransactionInitiator {
   std::uint32_t busy_ = 0;     // a mask of the engines that are not idle
   std::uint32_t waiting_ = 0;  // operations that are staged, or in the backlog
   TransactionService* transaction_ = nullptr;
-  const LinkService* link_ = nullptr;
   const DestinationGate* gate_ = nullptr;
   Clock clock_;
   Time on_die_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <vector>
 
 #include <flitwise/settings.h>
@@ -17,11 +18,15 @@ class MemoryChannels {
   explicit MemoryChannels(const GpuConfig& config)
       : rate_(config.memory_gbyte_per_s / config.memory_channels),
         line_shift_(std::countr_zero(static_cast<unsigned>(config.line_bytes()))),
-        backlog_(kQueuedLines * rate_.time_for(config.line_bytes())),
+        backlog_(std::min(kQueuedLines, 2 * config.memory_channels) * rate_.time_for(config.line_bytes())),
         free_at_(config.memory_channels) {}
 
-  // From when on the access would find only a short queue at its channel.
-  Time short_queue_from(const Packet& packet) const { return free_at_[channel_of(packet)] - backlog_; }
+  // From when on the access would find a short queue at its channel, or the channels have one on average.
+  Time short_queue_from(const Packet& packet) const {
+    const auto mean =
+        static_cast<Time>(std::accumulate(free_at_.begin(), free_at_.end(), Wide{0}) / free_at_.size());
+    return std::min(free_at_[channel_of(packet)], mean) - backlog_;
+  }
 
   // Returns when the access has its turn. A block has its lines on neighbouring channels.
   Time occupy(Time arrival, const Packet& packet) {
@@ -38,8 +43,8 @@ class MemoryChannels {
   }
 
  private:
-  // Enough to keep the other channels busy while an access waits for its own.
-  static constexpr int kQueuedLines = 8;
+  // At a channel, on average: with so many, chance seldom leaves one idle.
+  static constexpr int kQueuedLines = 32;
 
   std::size_t channel_of(const Packet& packet) const {
     return scale(mix(packet.address >> line_shift_), free_at_.size());

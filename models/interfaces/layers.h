@@ -34,12 +34,6 @@ class LinkService {
   virtual void release(Cycle cycle, Port port, Vc vc, unsigned flits) = 0;
   // [virtual channel][port]: the transmit queue is below its limit. The reference stays valid.
   virtual const BitMatrix& room() const = 0;
-  // A place in a transmit queue, counted in flits from the start of the run: that of its present end.
-  virtual std::uint32_t queue_end(Port /*port*/, Vc /*vc*/) const { return 0; }
-  // Whether the queue has moved on so far that this place is below its limit.
-  virtual bool is_below_limit(Port port, Vc vc, std::uint32_t /*place*/) const {
-    return test(room()[vc], port);
-  }
 };
 
 class LinkClient {
@@ -56,11 +50,11 @@ class LinkClient {
   virtual void receive_head(Cycle /*cycle*/, Packet* /*packet*/, Time /*tail*/) {}
 };
 
-// A transmit queue that was at its limit after a packet had joined it; by default, none.
-struct FullQueue {
+// The place of a request that waits for room in a transmit queue; by default, it did not have to.
+struct Ticket {
   Port port = kNoPort;
   Vc vc = 0;
-  std::uint32_t flits = 0;  // of that packet
+  std::uint32_t number = 0;  // counts those that have waited there
 };
 
 // The transaction layer as a GPU sees it.
@@ -70,7 +64,9 @@ class TransactionService {
 
   // Whether the class has a tag, and room at some port. A request is taken even if its own port has none.
   virtual bool can_request(TrafficClass traffic_class) const = 0;
-  virtual FullQueue request(Cycle cycle, Packet* packet) = 0;
+  virtual Ticket request(Cycle cycle, Packet* packet) = 0;
+  // Whether the request with that ticket has gone on.
+  virtual bool has_left(Ticket ticket) const = 0;
   // Ends the service of a request.
   virtual void respond(Cycle cycle, Packet* packet) = 0;
 };

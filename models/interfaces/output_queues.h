@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "models/base/bits.h"
 #include "models/base/fifo.h"
-#include "models/protocol/packet.h"
+#include "models/interfaces/layers.h"
 
 namespace flitwise {
 
@@ -18,10 +19,15 @@ class OutputQueues {
   bool empty() const { return count_ == 0; }
   bool holds(Port port, Vc vc) const { return test(waiting_[vc], port); }
   // By the packet's `output` and `vc`.
-  void push(Packet* packet) {
-    queues_[(packet->output * vcs_) + packet->vc].push(packet);
+  Ticket push(Packet* packet) {
+    Queue& queue = queues_[(packet->output * vcs_) + packet->vc];
+    queue.packets.push(packet);
     set(waiting_[packet->vc], packet->output);
     ++count_;
+    return {packet->output, packet->vc, ++queue.joined};
+  }
+  bool has_left(Ticket ticket) const {
+    return static_cast<std::int32_t>(ticket.number - queues_[(ticket.port * vcs_) + ticket.vc].left) <= 0;
   }
 
   // `room` is that of LinkService.
@@ -39,9 +45,9 @@ class OutputQueues {
     for (unsigned vc = 0; count_ != 0 && vc < vcs_; ++vc) {
       for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
         for_each_bit(waiting_[vc][w] & room[vc][w], w, [&](unsigned port) {
-          Fifo<Packet>& queue = queues_[(port * vcs_) + vc];
-          Packet* const packet = queue.pop();
-          if (queue.empty()) reset(waiting_[vc], port);
+          Queue& queue = queues_[(port * vcs_) + vc];
+          Packet* const packet = queue.packets.pop();
+          if (++queue.left == queue.joined) reset(waiting_[vc], port);
           --count_;
           send(packet);
         });
@@ -55,10 +61,16 @@ class OutputQueues {
   }
 
  private:
+  struct Queue {
+    Fifo<Packet> packets;
+    std::uint32_t joined = 0;
+    std::uint32_t left = 0;
+  };
+
   unsigned count_ = 0;
   unsigned vcs_;
-  std::vector<Fifo<Packet>> queues_;  // [port][virtual channel]
-  BitMatrix waiting_;                 // [virtual channel][port]
+  std::vector<Queue> queues_;  // [port][virtual channel]
+  BitMatrix waiting_;          // [virtual channel][port]
 };
 
 }  // namespace flitwise

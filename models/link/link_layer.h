@@ -58,14 +58,6 @@ class LinkLayer final : public LinkService, private ChannelArbiter::Queues {
   void submit(Cycle cycle, Port port, Packet* packet) override;
   void release(Cycle cycle, Port port, Vc vc, unsigned flits) override;
   const BitMatrix& room() const override { return transmitter_.room(); }
-  std::uint32_t queue_end(Port port, Vc vc) const override {
-    const LinkChannel& channel = ports_[port].channels[vc];
-    return channel.dequeued_flits + channel.queued_flits;
-  }
-  bool is_below_limit(Port port, Vc vc, std::uint32_t place) const override {
-    return static_cast<std::int32_t>(place - ports_[port].channels[vc].dequeued_flits) <
-           static_cast<std::int32_t>(transmitter_.queue_flits());
-  }
 
   void transmit(Cycle cycle) { transmitter_.transmit(cycle); }
   Cycle next_event(Cycle cycle) const { return transmitter_.next_event(cycle); }

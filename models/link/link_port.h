@@ -23,9 +23,8 @@ using FrameSender = ReplaySender<FrameBody>;
 struct LinkChannel {
   Fifo<Packet> queue;  // to be sent
   std::uint32_t queued_flits = 0;
-  std::uint32_t dequeued_flits = 0;  // so far
-  CreditSender credits;              // of the peer's receive buffer
-  CreditReceiver buffer;             // its own
+  CreditSender credits;   // of the peer's receive buffer
+  CreditReceiver buffer;  // its own
   bool pausing = false;
   std::uint32_t uncounted = 0;  // flits that the client holds, and that never came to count in the buffer
 };

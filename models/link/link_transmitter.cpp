@@ -117,7 +117,6 @@ void LinkTransmitter::show_offers(const LinkPort& port) const {
   LinkFlowControl::charge(port, vc, packet->flits);
   const bool was_full = channel.queued_flits >= queue_flits_;
   channel.queued_flits -= packet->flits;
-  channel.dequeued_flits += packet->flits;
   if (was_full && channel.queued_flits < queue_flits_) set(room_[vc], port.index);
   return packet;
 }
@@ -259,7 +258,7 @@ void LinkTransmitter::discard_unsent(Cycle cycle, LinkPort& port, std::uint32_t 
       if (packer_ != nullptr) packer_->close(port.index, *packet);
       losses_.discard(cycle, packet);
     }
-    channel.dequeued_flits += std::exchange(channel.queued_flits, 0);
+    channel.queued_flits = 0;
     LinkFlowControl::restart(port, vc, {});
     set(room_[vc++], port.index);
   }

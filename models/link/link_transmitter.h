@@ -25,7 +25,6 @@ class LinkTransmitter {
 
   void submit(Cycle cycle, LinkPort& port, Packet* packet);
   const BitMatrix& room() const { return room_; }
-  unsigned queue_flits() const { return queue_flits_; }
 
   // Fills the slots that start before the next edge.
   void transmit(Cycle cycle) {

@@ -46,7 +46,10 @@ void CellEgress::charge(Cycle cycle, Flow& flow, Vc vc) {
   flow.charged += packets;
   flow.charged_bytes += bytes;
   channels_[vc].reserved += packets;
-  free_at_ = std::max(free_at_, port_->clock.edge(cycle)) + port_->profile.time_for(bytes);
+  const TrafficClasses& classes = port_->classes;
+  const Time needed = port_->profile.time_for(bytes);
+  for (unsigned each = classes.is_strict ? classes.of_channel.at(vc) : 0; each < classes.count; ++each)
+    free_at_.at(each) = std::max(free_at_.at(each), port_->clock.edge(cycle)) + needed;
 }
 
 // It is out of credit, or has used half its window.
@@ -73,17 +76,12 @@ std::uint32_t CellEgress::batch_of(const Flow& flow) const {
       std::min<std::uint64_t>({waiting, fitting, std::max(1U, profile.reassembly_packets / 4)}));
 }
 
-// Those whose next flow has room.
-Word CellEgress::channels_to_grant() const {
-  Word able = 0;
-  for (Vc vc = 0; const Channel& channel : channels_) {
-    if (!channel.waiting.empty() &&
-        channel.reserved + batch_of(flows_.at(key_of(channel.waiting.front(), vc))) <=
-            port_->profile.reassembly_packets)
-      able |= bit(vc);
-    ++vc;
-  }
-  return able;
+Cycle CellEgress::grant_due(Vc vc) const {
+  const Channel& channel = channels_[vc];
+  if (channel.waiting.empty() || channel.reserved + batch_of(flows_.at(key_of(channel.waiting.front(), vc))) >
+                                     port_->profile.reassembly_packets)
+    return kNever;
+  return port_->clock.floor(free_at_.at(port_->classes.of_channel.at(vc)));
 }
 
 // A flow that gets all it wants has its window back, and rests for the time of a full grant. Its demand is
@@ -113,8 +111,9 @@ void CellEgress::step(Cycle cycle) {
     flow.is_listed = needs_grant(flow);
     if (flow.is_listed) channels_[static_cast<Vc>(key)].waiting.push(flow.src);
   }
-  while (free_at_ < port_->clock.edge(cycle + 1)) {
-    const Word able = channels_to_grant();
+  for (;;) {
+    Word able = 0;
+    for (Vc vc = 0; vc < port_->profile.control_vc; ++vc) able |= grant_due(vc) <= cycle ? bit(vc) : 0;
     if (able == 0) return;
     const auto vc = static_cast<Vc>(channel_arbiter_.pick(able & classes_.pick_channels(0, able)));
     channel_arbiter_.commit(vc);
@@ -124,7 +123,9 @@ void CellEgress::step(Cycle cycle) {
 }
 
 Cycle CellEgress::next_event() const {
-  return std::min(resting_.next_due(), channels_to_grant() == 0 ? kNever : port_->clock.floor(free_at_));
+  Cycle next = resting_.next_due();
+  for (Vc vc = 0; vc < port_->profile.control_vc; ++vc) next = std::min(next, grant_due(vc));
+  return next;
 }
 
 // Delivers the oldest packet, unless it has a hole.

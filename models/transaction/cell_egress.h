@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <vector>
@@ -83,14 +84,17 @@ class CellEgress {
   void charge(Cycle cycle, Flow& flow, Vc vc);
   bool needs_grant(const Flow& flow) const;
   std::uint32_t batch_of(const Flow& flow) const;
-  Word channels_to_grant() const;
+  // When a channel's next flow can have its grant; kNever if there is none, or no room for it.
+  Cycle grant_due(Vc vc) const;
   void grant(Cycle cycle, Vc vc);
   void take_piece(Flow& flow, const Packet& cell, std::uint32_t index, Packet* ending, bool is_lost);
   void pop(Cycle cycle, Flow& flow, Vc vc);
 
   const CellPort* port_;
   SpanKey reorder_span_;
-  Time free_at_ = 0;  // when what has been granted will have passed at line rate
+  // By class: when what has been granted will have passed at line rate. Under strict priority, a class does
+  // not wait for what the later ones were granted.
+  std::array<Time, kMaxClasses> free_at_{};
   RrArbiter channel_arbiter_{};
   ClassArbiter classes_;
   DelayLine<std::uint32_t> resting_;  // the keys of flows that have had a short grant

@@ -23,7 +23,7 @@ TransactionLayer::TransactionLayer(GpuId gpu, const TransactionConfig& config, c
       router_(&router),
       classes_(context.classes.count,
                {.requests = {}, .free_tags = config.tags, .free_services = config.target_requests}),
-      responses_(ports, context.vcs),
+      outputs_(ports, context.vcs),
       class_arbiter_(context.classes, 1),
 
       order_span_(context.spans->add({.site = Span::Site::kChip, .order = 1, .stages = {{"order"}}})),
@@ -57,7 +57,12 @@ inline void TransactionLayer::set_size(Packet& packet, int wire_bytes) const {
   packet.flits = static_cast<std::uint16_t>(std::max<Cycle>(1, flit_size_.ceil(wire_bytes)));
 }
 
-inline FullQueue TransactionLayer::launch(Cycle cycle, Packet* packet) {
+Ticket TransactionLayer::hold_request(Packet* packet) {
+  ++waiting_;
+  return class_of(*packet).last_held = outputs_.push(packet);
+}
+
+inline Ticket TransactionLayer::launch(Cycle cycle, Packet* packet) {
   if (packet->flags.guarded) [[unlikely]] {
     guard_->out.add(*packet);
     return launch_guarded(cycle, packet);
@@ -68,7 +73,7 @@ inline FullQueue TransactionLayer::launch(Cycle cycle, Packet* packet) {
   return {};
 }
 
-FullQueue TransactionLayer::request(Cycle cycle, Packet* packet) {
+Ticket TransactionLayer::request(Cycle cycle, Packet* packet) {
   packet->src = gpu_;
   if (!alive_ && !packet->flags.posted) [[unlikely]] {
     packet->status = OpStatus::kGpuDown;
@@ -146,9 +151,8 @@ void TransactionLayer::respond(Cycle cycle, Packet* packet) {
     losses_.discard(cycle, packet);
     return;
   }
-  if (test((*room_)[packet->vc], packet->output) && !responses_.holds(packet->output, packet->vc))
-    return submit_response(cycle, packet);
-  responses_.push(packet);
+  if (has_room(*packet)) return submit_response(cycle, packet);
+  outputs_.push(packet);
   ++waiting_;
 }
 
@@ -158,15 +162,15 @@ Cycle TransactionLayer::ready_at(const ClassState& own) const {
 }
 
 Cycle TransactionLayer::next_drain(Cycle cycle) const {
-  Cycle next = responses_.can_send(*room_) ? 0 : kNever;
+  Cycle next = outputs_.can_send(*room_) ? 0 : kNever;
   for (const ClassState& own : classes_) next = std::min(next, ready_at(own));
   return std::max(next, cycle + 1);
 }
 
 void TransactionLayer::drain(Cycle cycle) {
-  responses_.send_all(*room_, [&](Packet* packet) {
+  outputs_.send_all(*room_, [&](Packet* packet) {
     --waiting_;
-    submit_response(cycle, packet);
+    packet->is_response() ? submit_response(cycle, packet) : link_->submit(cycle, packet->output, packet);
   });
   for (;;) {
     Word ready = 0;

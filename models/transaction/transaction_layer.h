@@ -38,7 +38,7 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   // Before the run.
   void connect(LinkService& link, TransactionInitiator& initiator, TransactionTarget& target);
 
-  FullQueue request(Cycle cycle, Packet* packet) override;
+  Ticket request(Cycle cycle, Packet* packet) override;
   void respond(Cycle cycle, Packet* packet) override;
   void receive(Cycle cycle, Packet* packet) override;
 
@@ -53,8 +53,11 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   void warm() const { preload(&link_, &order_); }
   bool can_request(TrafficClass traffic_class) const override {
     const ClassState& own = classes_[traffic_class];
-    return own.free_tags > 0 && (!own.found_full || any((*room_)[own.last_vc]));
+    const Ticket held = own.last_held;
+    return own.free_tags > 0 &&
+           (outputs_.empty() || held.port == kNoPort || outputs_.has_left(held) || any((*room_)[held.vc]));
   }
+  bool has_left(Ticket ticket) const override { return outputs_.has_left(ticket); }
 
   Stats stats() const;
 
@@ -72,8 +75,7 @@ class TransactionLayer final : public TransactionService, public LinkClient {
     Fifo<Packet> requests;  // that wait to be served
     int free_tags = 0;
     int free_services = 0;
-    Vc last_vc = 0;           // on which a request last found its queue full
-    bool found_full = false;  // the latest request did
+    Ticket last_held{};  // the latest request that found no room
   };
 
   // A wait may last for ever, so it takes neither a tag nor a place among the requests being served.
@@ -88,19 +90,19 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   }
   ClassState& class_of(const Packet& packet) { return classes_[packet.traffic_class]; }
   void set_size(Packet& packet, int wire_bytes) const;
-  FullQueue launch(Cycle cycle, Packet* packet);
-  [[gnu::always_inline]] FullQueue submit_request(Cycle cycle, Packet* packet) {
-    const FullQueue queue{packet->output, packet->vc, packet->flits};
-    ClassState& own = class_of(*packet);
-    link_->submit(cycle, queue.port, packet);
-    own.found_full = !test((*room_)[queue.vc], queue.port);
-    if (!own.found_full) [[likely]] {
-      return {};
-    }
-    own.last_vc = queue.vc;
-    return queue;
+  Ticket launch(Cycle cycle, Packet* packet);
+  bool has_room(const Packet& packet) const {
+    return test((*room_)[packet.vc], packet.output) &&
+           (outputs_.empty() || !outputs_.holds(packet.output, packet.vc));
   }
-
+  [[gnu::always_inline]] Ticket submit_request(Cycle cycle, Packet* packet) {
+    if (!has_room(*packet)) [[unlikely]] {
+      return hold_request(packet);
+    }
+    link_->submit(cycle, packet->output, packet);
+    return {};
+  }
+  Ticket hold_request(Packet* packet);
   void submit_response(Cycle cycle, Packet* packet);
   void settle(Cycle cycle, Packet* packet);
   void launch_released(Cycle cycle);
@@ -113,7 +115,7 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   void drain(Cycle cycle);
 
   // transaction_recovery.cpp
-  FullQueue launch_guarded(Cycle cycle, Packet* packet);
+  Ticket launch_guarded(Cycle cycle, Packet* packet);
   void park_or_fail(Cycle cycle, Packet* packet);
   void start_timer(Cycle due, const Unanswered& request);
   void repeat_or_fail(Cycle cycle, const Unanswered& request);
@@ -126,7 +128,7 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   TransactionInitiator* initiator_ = nullptr;
   TransactionTarget* target_ = nullptr;
   const BitMatrix* room_ = nullptr;
-  unsigned waiting_ = 0;  // requests to be served, and responses for room in their port's queue
+  unsigned waiting_ = 0;  // requests to be served, and packets for room in their port's queue
   Cycle timeout_at_ = kNever;
   GpuId gpu_;
   std::uint8_t vc_pairs_;  // of a class, in one layer
@@ -143,7 +145,7 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   std::optional<OrderTable> order_;  // where paths do not keep order, or may change
   Fifo<Packet> released_;            // by order_, and not yet launched
   std::unique_ptr<Guard> guard_;     // where links can fail
-  OutputQueues responses_;
+  OutputQueues outputs_;
 
   ClassArbiter class_arbiter_;
   SpanKey order_span_;

@@ -49,7 +49,7 @@ void TransactionLayer::park_or_fail(Cycle cycle, Packet* packet) {
   }
 }
 
-FullQueue TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
+Ticket TransactionLayer::launch_guarded(Cycle cycle, Packet* packet) {
   if (!alive_) {
     fail(cycle, packet, OpStatus::kGpuDown);
   } else if (packet->output = choose_port(*packet); packet->output != kNoPort) {

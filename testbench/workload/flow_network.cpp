@@ -37,7 +37,6 @@ void FlowNetwork::reset(std::span<const GpuId> group) {
   fans_.clear();
   wires_.assign(links_.size(), {});
   ports_.assign(links_.size(), {});
-  issued_.assign(topology_->gpus(), 0);
   units_.assign(topology_->chips(), {});
   tables_.assign(topology_->chips(), {});
   memories_.assign(topology_->gpus(), {});
@@ -124,17 +123,12 @@ FlowNetwork::TierTimes FlowNetwork::times_of(int packet_bytes, double packets) c
   return times;
 }
 
-// A GPU issues in order, so an access that finds a port's queue full holds up those for its other ports.
 // Returns when the source's ports have sent it.
 double FlowNetwork::issue(const Path& path, GpuId src, const TierTimes& times, double now) {
-  const double start = std::max(now, issued_[src]);
-  double sent = start;
+  double sent = now;
   for (const auto& [link, share] : path.shares) {
     if (links_[link].from != src) continue;
-    const auto tier = links_[link].to.tier;
-    const double left = ports_[link].serve(start, share * times.at(tier));
-    issued_[src] = std::max(issued_[src], left - queue_ns_.at(tier));
-    sent = std::max(sent, left);
+    sent = std::max(sent, ports_[link].serve(now, share * times.at(links_[link].to.tier)));
   }
   return sent;
 }

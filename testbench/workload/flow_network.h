@@ -78,7 +78,6 @@ class FlowNetwork {
   std::size_t kept_shares_ = 0;
   std::vector<Server> wires_;     // by link
   std::vector<Server> ports_;     // by link: the requests of the GPU at its start
-  std::vector<double> issued_;    // by GPU: when its last request entered a port's queue
   std::vector<Server> units_;     // by chip: a GPU's engine, or a switch's adders
   std::vector<Server> tables_;    // by chip: a GPU's tags, or a switch's reduction entries
   std::vector<Server> memories_;  // by GPU

@@ -61,9 +61,9 @@ def test_auto_sees_that_a_tree_crowds_the_nics_of_two_nodes():
     assert time_us(command) <= time_us(command, "--algorithm ring")
 
 
-def test_auto_prefers_short_slices_where_a_ring_passes_them_on_over_unequal_links():
+def test_long_slices_for_one_neighbour_do_not_hold_up_those_for_the_others():
     command = "dgx-1 broadcast -b 4M -e 4M"
-    assert time_us(command) == time_us(command, "--protocol ll") < time_us(command, "--protocol ll128") / 1.15
+    assert time_us(command, "--protocol ll128") == pytest.approx(time_us(command), rel=0.05)
 
 
 @pytest.mark.parametrize("name, size", [("sendrecv", 5878), ("alltoall", 4601)])

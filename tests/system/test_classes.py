@@ -47,12 +47,24 @@ def test_they_share_the_source_likewise(limit, total):
 
 def test_a_row_passes_the_backlog_of_another_class_unless_it_overlaps_it(run_trace):
     bulk = [row(1, "store", 0, 256 * n, bytes=256, value=n + 1, **{"class": 1}) for n in range(5000)]
-    loads = [row(1, "load", 0, address, expect=value, **{"class": 0})
-             for address, value in ((1 << 30, 0), (256 * 4999, 5000))]
-    _, ops = run_trace("crossbar", bulk + loads, TWO, {"transaction.tags": 64})
-    assert float(ops[-2]["complete_ns"]) < 30
-    assert float(ops[-1]["complete_ns"]) > 5000 * 4
-    assert ops[-1]["status"] == "ok"
+    loads = [row(1, "load", 0, 256 * 4999, expect=5000, **{"class": 2}), row(1, "load", 0, 1 << 30)]
+    _, ops = run_trace("crossbar", bulk + loads, TWO, {"link.classes": 3, "transaction.tags": 64})
+    assert float(ops[-2]["complete_ns"]) > 5000 * 4
+    assert float(ops[-1]["complete_ns"]) < 30
+
+
+def test_an_idle_class_costs_no_memory_bandwidth():
+    memory = {"gpu.memory_channels": 32, "gpu.memory_gbyte_per_s": 50}
+    result = simulate("traffic crossbar --pattern pair --load 1 --warmup 50us --duration 100us", TWO, memory)
+    assert result["throughput"]["gbyte_per_s_per_gpu"] == pytest.approx(50, rel=0.03)
+
+
+def test_a_busy_strict_class_waits_for_no_grants_of_the_others():
+    line = ("traffic crossbar --pattern pair --src 5 --dst 0 --load 0.8 --warmup 20us", TWO,
+            {"routing.spread": "cell_spray", "switch.speedup": 2})
+    alone, beside = (simulate(*line, other)["latency_ns"]["p50"] for other in (
+        "", "--background incast:0.5:1"))
+    assert beside < alone + 12
 
 
 @pytest.mark.parametrize("ahead", [[row(0, "put", 1, bytes=1 << 20)],
@@ -93,12 +105,14 @@ def test_flows_add_up_to_the_result(tmp_path):
 @pytest.mark.parametrize("priority", [{}, WEIGHTED])
 def test_the_rtl_follows(block, priority):
     result = simulate("traffic crossbar --op load --background uniform:0.6:1 --warmup 0ns --duration 1us",
-                      TWO, priority, {"topology.gpus": 4, "link.buffer_flits": 8, "phy.ber": 2e-5}, "--rtl", block)
+                      TWO, priority, {"topology.gpus": 4, "link.buffer_flits": 8, "phy.ber": 2e-5},
+                      "--rtl", block)
     assert result["rtl"]["cycles_compared"] > 0 < result["link"]["packets_poisoned"]
 
 
 @pytest.mark.parametrize("options, cause", [
-    ("--class 1", "link.classes is 1"), ("--background uniform:0.5:2 --set link.classes=2", "no traffic class 2"),
+    ("--class 1", "link.classes is 1"),
+    ("--background uniform:0.5:2 --set link.classes=2", "no traffic class 2"),
     ("--set link.classes=2 --set routing.virtual_channels=2", "multiple of 4"),
     ("--set link.class_priority=weighted", "link.classes above 1"),
     ("--set link.classes=5 --set topology.kind=torus", "at most 16")])

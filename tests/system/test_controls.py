@@ -9,8 +9,8 @@ RATE = 63.0154  # GB/s
 
 
 def efficiency(pattern, payload, *settings):
-    return accepted_load("crossbar --load 1 --warmup 2us --duration 20us --pattern", pattern, "--bytes", payload,
-                         PAIR, {"gpu.compute_packet_bytes": payload}, *settings)
+    return accepted_load(f"crossbar --load 1 --warmup 2us --duration 20us --pattern {pattern} --bytes",
+                         payload, PAIR, {"gpu.compute_packet_bytes": payload}, *settings)
 
 
 @pytest.mark.parametrize("payload", [64, 128, 256, 512])
@@ -21,12 +21,14 @@ def test_pcie_5_pays_24_bytes_a_write_and_both_ways_an_ack_and_a_credit_update_i
 
 
 def test_controls_that_are_not_merged_cost_their_bytes_for_each_packet():
-    assert efficiency("pair_both", 256, {"link.control_interval_ns": 0}) == pytest.approx(256 / 296, rel=0.005)
+    at_once = {"link.control_interval_ns": 0}
+    assert efficiency("pair_both", 256, at_once) == pytest.approx(256 / 296, rel=0.005)
 
 
 def test_a_longer_interval_needs_a_larger_buffer():
     slow = {"link.control_interval_ns": 400}
-    enough, more = (int(derived("crossbar", PAIR | each)["tier1.line_rate_buffer_flits"]) for each in ({}, slow))
+    enough, more = (int(derived("crossbar", PAIR | each)["tier1.line_rate_buffer_flits"])
+                    for each in ({}, slow))
     assert (more - enough) * 16 == pytest.approx((400 - 42.7) * RATE * 272 / 280, rel=0.03)
     assert efficiency("pair", 256, slow, {"link.buffer_flits": more}) == pytest.approx(256 / 280, rel=0.005)
     assert efficiency("pair", 256, slow, {"link.buffer_flits": enough}) < 0.3

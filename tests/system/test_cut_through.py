@@ -21,7 +21,8 @@ GOLDEN = (5**0.5 - 1) / 2
 def one_way(system, dst, size, *settings):
     """The time until a store is whole at its target's clock edge, and the run's settings."""
     result = simulate("latency --op store --bytes", size, "--dst", dst, system, *settings)
-    return sum(each["ns"] for each in result["path"] if each["leg"] == "request"), result["config"]["settings"]
+    request = [each["ns"] for each in result["path"] if each["leg"] == "request"]
+    return sum(request), result["config"]["settings"]
 
 
 def closed_form(known, payload, ports, hop_ns, hop_ghz):
@@ -116,7 +117,8 @@ def test_no_packet_gets_ahead_of_a_fixed_frame_that_is_replayed(run_trace):
     framing = {"link.framing": "fixed", "link.frame_bytes": 512, "link.cable_m": 10}
     idle, _ = run_trace("fat-tree-1024", rows[:1], TREE, framing)
     result, ops = run_trace("fat-tree-1024", rows, TREE, framing, "--fault ber=1e-5:gpu0.0@0ns")
-    late = sum(float(op["complete_ns"]) - float(op["issue_ns"]) > idle["latency_ns"]["mean"] + 100 for op in ops)
+    late = sum(float(op["complete_ns"]) - float(op["issue_ns"]) > idle["latency_ns"]["mean"] + 100
+               for op in ops)
     # Its eight frames, and the one of its response.
     assert late == pytest.approx(400 * (1 - (1 - 1e-5)**(8 * 9 * 512)), abs=30)
     assert result["link"]["packets_poisoned"] == 0

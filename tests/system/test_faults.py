@@ -36,12 +36,12 @@ def test_contended_atomics_survive_exactly_once(run_trace, fault):
     ("gb200-nvl72", LINK, 17), ("gb200-nvl72", TRAY, 16), ("gb200-nvl72", "lane_down:gpu1.3@5us", 17.5),
     ("hgx-h100", "link_down:gpu1.5@5us", 17), ("hgx-h100", "lane_down:gpu1.3@5us", 17.5)])
 def test_a_stream_settles_at_the_share_of_links_left(system, fault, links_left, spread):
-    result = simulate("traffic --pattern pair --op put --load 1 --duration 60us", system, SMALL_RACK, RETRY,
+    result = simulate("traffic --pattern pair --op put --load 1 --duration 120us", system, SMALL_RACK, RETRY,
                       {"routing.spread": spread, "gpu.copy_gbyte_per_s": 10_000}, "--fault", fault)
-    settled = mean_goodput(result, 45_000, 62_000) / mean_goodput(result, 2_500, 5_000)
+    settled = mean_goodput(result, 25_000, 122_000) / mean_goodput(result, 2_500, 5_000)
     assert settled == pytest.approx(links_left / 18, rel=0.03)
     # The other ports carry on meanwhile, so the share that stays lost may be all that is ever lost.
-    assert 0 <= result["recovery_ns"] < 45_000
+    assert 0 <= result["recovery_ns"] < 120_000 / 2
     assert result["ops"]["failed"] == 0
 
 

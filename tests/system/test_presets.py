@@ -165,7 +165,7 @@ def test_each_switch_of_dgx_2_costs_what_was_measured():
 @pytest.mark.parametrize("system, announced", [("h3c-gt-fabric", 300), ("sue-64", 250)])
 def test_a_switch_takes_the_announced_time_from_port_to_port(system, announced):
     """That is its own stages and one PHY: a receiver and a transmitter."""
-    path = simulate("latency", system, "--bytes 8")["path"]
+    path = simulate("latency", system, "--bytes 8 --samples 60")["path"]
     through = sum(each["ns"] for each in path if each["leg"] == "request"
                   and each["place"] in ("hop1", "cable2") and each["stage"] != "propagation")
     assert through == pytest.approx(announced, rel=0.05)

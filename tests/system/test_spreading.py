@@ -143,8 +143,10 @@ def test_cells_are_filled_across_packets_and_framed_lightly():
     result = simulate("traffic fat-tree-1024 --pattern shift --shift 4 --load 1 --bytes 1K --duration 50us",
                       CELL_TREE, {"link.protocol": "ethernet_400g", "gpu.compute_packet_bytes": 1024,
                                   "switch.speedup": 2})
-    # A packet has 16 B of header, and a cell 12 B and 4 B of framing. Each turn of 8 KiB ends with a short cell.
-    assert result["throughput"]["accepted_load"] == pytest.approx(1024 / 1040 * 256 / 272, rel=0.02)
+    # A turn is 8 packets with 16 B of header, in 33 cells with 16 B of header and framing. The same wire
+    # takes 8 responses of 8 B, a grant, and 8 B of ACK in every 2 KiB.
+    share = 8192 / (8 * 1040 + 33 * 16 + 8 * 8 + 16) * (1 - 8 / 2048)
+    assert result["throughput"]["accepted_load"] == pytest.approx(share, rel=0.01)
     assert result["cells"]["grants"] + result["cells"]["requests"] < result["cells"]["sent"] / 20
 
 
