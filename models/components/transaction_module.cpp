@@ -74,6 +74,7 @@ class TransactionShell final : public Shell,
   template <class Action>
   void in_present_cycle(Action action) {
     attempt([&] {
+      read_room();
       action(cycle_now());
       wake_at(clock_.edge(cycle_now()));
     });
