@@ -30,6 +30,8 @@ class Forwarder final : public LinkClient {
   Cycle next_event(Cycle cycle) const {
     return outputs_.can_send(next_.link->room()) ? cycle + 1 : routing_.next_event();
   }
+  // The flits that wait here for room at a port.
+  unsigned backlog(Port port, Vc vc) const { return outputs_.flits(port, vc); }
 
  private:
   GpuId gpu_;

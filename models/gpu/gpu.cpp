@@ -56,6 +56,11 @@ void Gpu::serve(Cycle cycle, Packet* request) {
   }
 }
 
+unsigned Gpu::load(Port port, Vc vc) {
+  return Chip::load(port, vc) + transaction.backlog(port, vc) +
+         (forwarder_ ? forwarder_->backlog(port, vc) : 0);
+}
+
 void Gpu::take_loss(Time now, const Loss& loss) {
   cycle_ = clock().ceil(now);
   if (loss.header.flags.is_cell) {

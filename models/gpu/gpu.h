@@ -56,6 +56,7 @@ class Gpu final : public Chip, private TransactionTarget {
   [[gnu::noinline]] void step_transit(Cycle cycle);
   Cycle ready_for(const Packet& request) const override { return memory_.ready_for(request); }
   void serve(Cycle cycle, Packet* request) override;
+  unsigned load(Port port, Vc vc) override;
 
   std::unique_ptr<GpuCellEdge> cells_;
   std::unique_ptr<Forwarder> forwarder_;  // where routes lead through GPUs

@@ -18,10 +18,12 @@ class OutputQueues {
 
   bool empty() const { return count_ == 0; }
   bool holds(Port port, Vc vc) const { return test(waiting_[vc], port); }
+  unsigned flits(Port port, Vc vc) const { return queues_[(port * vcs_) + vc].flits; }
   // By the packet's `output` and `vc`.
   Ticket push(Packet* packet) {
     Queue& queue = queues_[(packet->output * vcs_) + packet->vc];
     queue.packets.push(packet);
+    queue.flits += packet->flits;
     set(waiting_[packet->vc], packet->output);
     ++count_;
     return {packet->output, packet->vc, ++queue.joined};
@@ -47,6 +49,7 @@ class OutputQueues {
         for_each_bit(waiting_[vc][w] & room[vc][w], w, [&](unsigned port) {
           Queue& queue = queues_[(port * vcs_) + vc];
           Packet* const packet = queue.packets.pop();
+          queue.flits -= packet->flits;
           if (++queue.left == queue.joined) reset(waiting_[vc], port);
           --count_;
           send(packet);
@@ -65,6 +68,7 @@ class OutputQueues {
     Fifo<Packet> packets;
     std::uint32_t joined = 0;
     std::uint32_t left = 0;
+    unsigned flits = 0;
   };
 
   unsigned count_ = 0;

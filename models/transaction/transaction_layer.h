@@ -58,6 +58,8 @@ class TransactionLayer final : public TransactionService, public LinkClient {
            (outputs_.empty() || held.port == kNoPort || outputs_.has_left(held) || any((*room_)[held.vc]));
   }
   bool has_left(Ticket ticket) const override { return outputs_.has_left(ticket); }
+  // The flits that wait here for room at a port.
+  unsigned backlog(Port port, Vc vc) const { return outputs_.flits(port, vc); }
 
   Stats stats() const;
 
