@@ -1,6 +1,5 @@
-// Advances the CRC-32 of Ethernet over a word, lowest bit first. It is combinational, and flattens into one
-// XOR tree for each bit of the remainder. A message starts from all ones, and its CRC is the inverse of the
-// last remainder.
+// Advances the CRC-32 of Ethernet over a word, lowest bit first. It is combinational: each bit of the remainder is
+// one balanced tree of XOR gates. A message starts from all ones, and its CRC is the inverse of the last remainder.
 
 `default_nettype none
 
@@ -14,12 +13,25 @@ module crc32_step #(
 
   localparam logic [31:0] Polynomial = 32'hedb88320;
 
-  function automatic logic [31:0] advance(input logic [31:0] remainder, input logic [Width-1:0] data);
-    advance = remainder;
-    for (int i = 0; i < Width; i++) advance = (advance >> 1) ^ ({32{advance[0] ^ data[i]}} & Polynomial);
+  // Follows one bit of the result back through the shift register. This runs at elaboration, where no line is counted.
+  // verilator coverage_off
+  function automatic logic [Width+31:0] taps_of(input int b);
+    logic [31:0] taps;
+    int i;  // Icarus 11 takes no call as constant in a loop that declares its own
+    taps = 32'd1 << b;
+    for (i = Width - 1; i >= 0; i--) begin
+      taps          = {taps[30:0], ^(taps & Polynomial)};
+      taps_of[32+i] = taps[0];
+    end
+    taps_of[31:0] = taps;
   endfunction
+  // verilator coverage_on
 
-  assign remainder_o = advance(remainder_i, data_i);
+  for (genvar b = 0; b < 32; b++) begin : gen_bit
+    localparam logic [Width+31:0] Taps = taps_of(b);
+
+    assign remainder_o[b] = ^({data_i, remainder_i} & Taps);
+  end
 
 endmodule
 

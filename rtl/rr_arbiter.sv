@@ -27,9 +27,11 @@ module rr_arbiter #(
   assign valid_o    = |request_i;
   assign ahead_d    = commit_i && valid_o ? -grant ^ grant : ahead_q;
 
-  always_comb begin
-    index_o = '0;
-    for (int i = 0; i < Width; i++) index_o = index_o | (grant[i] ? IndexWidth'(i) : '0);
+  for (genvar b = 0; b < IndexWidth; b++) begin : gen_index
+    // The positions whose index has bit b: runs of 2^b, every other one.
+    localparam logic [Width-1:0] WithBit = Width'({(Width / (2 << b) + 1) {{(1 << b) {1'b1}}, {(1 << b) {1'b0}}}});
+
+    assign index_o[b] = |(grant & WithBit);
   end
 
   always_ff @(posedge clk_i) begin

@@ -25,7 +25,7 @@ module rs_encoder #(
     output logic [ParityBits-1:0] parity_o    // of the message up to the last edge; the lowest is sent first
 );
 
-  // The next three functions only compute Generator, at elaboration, where no line is counted.
+  // The next four functions only compute constants, at elaboration, where no line is counted.
   // verilator coverage_off
   function automatic logic [SymbolBits-1:0] times(input logic [SymbolBits-1:0] a,
                                                   input logic [SymbolBits-1:0] b);
@@ -43,42 +43,43 @@ module rs_encoder #(
     end
   endfunction
 
-  // Row b is alpha^b times the generator, whose highest power comes first, without its leading 1.
-  function automatic logic [SymbolBits*ParityBits-1:0] generator_rows(input logic [SymbolBits-1:0] alpha);
-    logic [ParityBits-1:0] row;
+  // Row s is the parity of a word whose only symbol is a 1 at s. The last is the generator without its leading 1.
+  function automatic logic [Symbols*ParityBits-1:0] parities(input logic [SymbolBits-1:0] alpha);
+    logic [ParityBits-1:0] generator, row;
     logic [SymbolBits-1:0] root;
     int i;
-    row  = '0;
-    root = SymbolBits'(1);
+    generator = '0;
+    root      = SymbolBits'(1);
     for (i = 0; i < Parity; i++) begin
-      row  = row ^ scaled((row << SymbolBits) | ParityBits'(1), root);
-      root = times(root, alpha);
+      generator = generator ^ scaled((generator << SymbolBits) | ParityBits'(1), root);
+      root      = times(root, alpha);
     end
-    for (i = 0; i < SymbolBits; i++) begin
-      generator_rows[i*ParityBits+:ParityBits] = row;
-      row = scaled(row, alpha);
+    row = generator;
+    for (i = Symbols - 1; i >= 0; i--) begin
+      parities[i*ParityBits+:ParityBits] = row;
+      row = (row >> SymbolBits) ^ scaled(generator, row[SymbolBits-1:0]);
     end
+  endfunction
+
+  function automatic logic [WordBits-1:0] column_of(input logic [Symbols*ParityBits-1:0] rows, input int column);
+    int i;
+    for (i = 0; i < Symbols; i++) column_of[i*SymbolBits+:SymbolBits] = rows[(i*Parity+column)*SymbolBits+:SymbolBits];
   endfunction
   // verilator coverage_on
 
-  localparam logic [SymbolBits*ParityBits-1:0] Generator = generator_rows(SymbolBits'(2));
+  localparam logic [Symbols*ParityBits-1:0] Parities = parities(SymbolBits'(2));
 
-  // The parity of one word alone: a shift register, unrolled into a network of XOR gates.
-  function automatic logic [ParityBits-1:0] divide(input logic [WordBits-1:0] word);
-    logic [SymbolBits-1:0] feedback;
-    divide = '0;
-    for (int i = 0; i < Symbols; i++) begin
-      feedback = word[i*SymbolBits+:SymbolBits] ^ divide[SymbolBits-1:0];
-      divide   = divide >> SymbolBits;
-      for (int b = 0; b < SymbolBits; b++) begin
-        divide = divide ^ ({ParityBits{feedback[b]}} & Generator[b*ParityBits+:ParityBits]);
-      end
-    end
-  endfunction
-
-  logic [ParityBits-1:0] remainder_q, carried;
+  logic [ParityBits-1:0] remainder_q, carried, divided;
   logic [CountWidth-1:0] missing;
   logic [WordBits-1:0] aligned;
+
+  for (genvar i = 0; i < Parity; i++) begin : gen_parity
+    gf_dot_product #(
+        .Terms(Symbols), .SymbolBits(SymbolBits), .Field(Field), .Factors(column_of(Parities, i))
+    ) u_parity (
+        .symbols_i(aligned), .sum_o(divided[i*SymbolBits+:SymbolBits])
+    );
+  end
 
   // That network serves every count. The remainder is folded into the valid symbols, and those move to the
   // end of the word, since leading zeros change nothing. What the word leaves of the remainder moves down.
@@ -89,7 +90,7 @@ module rs_encoder #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) remainder_q <= '0;
-    else remainder_q <= divide(aligned) ^ (carried >> (SymbolBits * count_i));
+    else remainder_q <= divided ^ (carried >> (SymbolBits * count_i));
   end
 
 `ifndef SYNTHESIS

@@ -26,60 +26,33 @@ module rs_syndrome #(
     output logic                  clean_o       // all are zero
 );
 
-  // A product with a constant is a matrix over GF(2): row b marks the bits whose XOR is bit b of the product.
-  localparam int MatrixBits = SymbolBits * SymbolBits;
-
-  function automatic logic [SymbolBits-1:0] times(input logic [MatrixBits-1:0] matrix,
-                                                  input logic [SymbolBits-1:0] symbol);
-    for (int b = 0; b < SymbolBits; b++) times[b] = ^(matrix[b*SymbolBits+:SymbolBits] & symbol);
-  endfunction
-
-  // The next two functions only compute constant matrices, at elaboration, where no line is counted.
+  // The next three functions only compute constants, at elaboration, where no line is counted.
   // verilator coverage_off
-  function automatic logic [SymbolBits-1:0] times_alpha(input logic [SymbolBits-1:0] symbol);
-    times_alpha = (symbol << 1) ^ (symbol[SymbolBits-1] ? SymbolBits'(Field) : '0);
+  function automatic logic [SymbolBits-1:0] times(input logic [SymbolBits-1:0] a, input logic [SymbolBits-1:0] b);
+    int i;  // Icarus 11 takes no call as constant in a loop that declares its own
+    times = '0;
+    for (i = SymbolBits - 1; i >= 0; i--) begin
+      times = (times << 1) ^ (times[SymbolBits-1] ? SymbolBits'(Field) : '0) ^ (b[i] ? a : '0);
+    end
   endfunction
 
-  // Matrix k multiplies by (alpha^exponent)^(2^k).
-  function automatic logic [CountWidth*MatrixBits-1:0] squares_of(input int exponent);
-    logic [SymbolBits-1:0] power, column;
-    logic [MatrixBits-1:0] matrix;
-    int i, k;  // Icarus 11 takes no call as constant in a loop that declares its own
-    power  = SymbolBits'(1);
-    matrix = '0;
-    for (i = 0; i < exponent; i++) power = times_alpha(power);
-    for (k = 0; k < CountWidth; k++) begin
-      column = power;
-      for (i = 0; i < SymbolBits; i++) begin
-        for (int b = 0; b < SymbolBits; b++) matrix[b*SymbolBits+i] = column[b];
-        column = times_alpha(column);
-      end
-      squares_of[k*MatrixBits+:MatrixBits] = matrix;
-      power = times(matrix, power);
+  function automatic logic [SymbolBits-1:0] power(input int exponent);
+    int i;
+    power = SymbolBits'(1);
+    for (i = $clog2(exponent + 1) - 1; i >= 0; i--) power = times(times(power, power), SymbolBits'(1) << exponent[i]);
+  endfunction
+
+  // The powers of a root by which the symbols of a word count, down to 1 for the last.
+  function automatic logic [WordBits-1:0] weights_at(input logic [SymbolBits-1:0] root);
+    logic [SymbolBits-1:0] weight;
+    int i;
+    weight = SymbolBits'(1);
+    for (i = Symbols - 1; i >= 0; i--) begin
+      weights_at[i*SymbolBits+:SymbolBits] = weight;
+      weight = times(weight, root);
     end
   endfunction
   // verilator coverage_on
-
-  // sum * root^count + word(root). The word is evaluated by a tree: level k adds each term, times
-  // root^(2^k), to the one that lies 2^k symbols later, until all have reached the last.
-  function automatic logic [SymbolBits-1:0] extend(
-      input logic [SymbolBits-1:0] sum, input logic [CountWidth-1:0] count, input logic [WordBits-1:0] word,
-      input logic [CountWidth*MatrixBits-1:0] squares);
-    logic [MatrixBits-1:0] matrix;
-    logic [SymbolBits-1:0] earlier;
-    logic [WordBits-1:0] terms;
-    earlier = sum;
-    terms   = word;
-    for (int k = 0; k < CountWidth; k++) begin
-      matrix  = squares[k*MatrixBits+:MatrixBits];
-      earlier = count[k] ? times(matrix, earlier) : earlier;
-      for (int i = Symbols - 1; i >= 1 << k; i = i - (2 << k)) begin
-        terms[i*SymbolBits+:SymbolBits] = terms[i*SymbolBits+:SymbolBits] ^
-            times(matrix, terms[(i-(1<<k))*SymbolBits+:SymbolBits]);
-      end
-    end
-    extend = earlier ^ terms[WordBits-1-:SymbolBits];
-  endfunction
 
   logic [CountWidth-1:0] missing;
   logic [WordBits-1:0] aligned;
@@ -90,15 +63,38 @@ module rs_syndrome #(
   assign clean_o = syndromes_o == '0;
 
   for (genvar root = 0; root < Parity; root++) begin : gen_root
-    localparam logic [CountWidth*MatrixBits-1:0] Squares = squares_of(root);
+    logic [SymbolBits-1:0] sum_q, of_word;
 
-    logic [SymbolBits-1:0] sum_q;
+    gf_dot_product #(
+        .Terms(Symbols), .SymbolBits(SymbolBits), .Field(Field), .Factors(weights_at(power(root)))
+    ) u_word (
+        .symbols_i(aligned), .sum_o(of_word)
+    );
+
+    // The sum so far moves up by as many powers as the word has symbols, a bit of that count at a time.
+    for (genvar k = 0; k < CountWidth; k++) begin : gen_step
+      logic [SymbolBits-1:0] unmoved, product, moved;
+
+      if (k == 0) begin : gen_first
+        assign unmoved = first_i ? '0 : sum_q;
+      end else begin : gen_later
+        assign unmoved = gen_step[k-1].moved;
+      end
+
+      gf_dot_product #(
+          .Terms(1), .SymbolBits(SymbolBits), .Field(Field), .Factors(power(root << k))
+      ) u_move (
+          .symbols_i(unmoved), .sum_o(product)
+      );
+
+      assign moved = count_i[k] ? product : unmoved;
+    end
 
     assign syndromes_o[root*SymbolBits+:SymbolBits] = sum_q;
 
     always_ff @(posedge clk_i) begin
       if (!rst_ni) sum_q <= '0;
-      else sum_q <= extend(first_i ? '0 : sum_q, count_i, aligned, Squares);
+      else sum_q <= gen_step[CountWidth-1].moved ^ of_word;
     end
   end
 

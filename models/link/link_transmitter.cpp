@@ -135,11 +135,11 @@ void LinkTransmitter::show_offers(const LinkPort& port) const {
   link_.phy->send_frame(port.index, slot, frame);
 }
 
-// Returns the first slot that is free behind them.
-Cycle LinkTransmitter::send_controls(Cycle cycle, LinkPort& port, Cycle slot) {
+// Returns whether they take slots of their own.
+bool LinkTransmitter::send_controls(Cycle cycle, LinkPort& port, Cycle slot) {
   const Cycle slots = cycle < controls_->due(port) ? 0 : controls_->send_owed(cycle, port, slot);
   if (slots != 0) occupy_wire(port, slot, slots);
-  return slot + slots;
+  return slots != 0;
 }
 
 // Returns false if there is nothing to fill it with.
@@ -222,8 +222,8 @@ void LinkTransmitter::end_stall(Time now, LinkPort& port) {
        slot = port.free_slot) {
     if (slots.edge(slot) >= link_.clock.edge(cycle + 1))
       return link_.calendar->transmit.add(link_.clock.floor(slots.edge(slot)), port.index);
-    if (port.controls_owed != 0) [[unlikely]] {
-      slot = send_controls(cycle, port, slot);
+    if (port.controls_owed != 0 && send_controls(cycle, port, slot)) [[unlikely]] {
+      continue;
     }
     if (port.sender.replaying()) [[unlikely]] {
       send_old_frame(cycle, port, slot);

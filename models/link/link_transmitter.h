@@ -59,7 +59,7 @@ class LinkTransmitter {
   bool send_new_frame(Cycle cycle, LinkPort& port, Cycle slot);
   void occupy_wire(LinkPort& port, Cycle slot, Cycle count) const;
   void send(LinkPort& port, Cycle slot, const Frame& frame);
-  [[gnu::noinline]] Cycle send_controls(Cycle cycle, LinkPort& port, Cycle slot);
+  [[gnu::noinline]] bool send_controls(Cycle cycle, LinkPort& port, Cycle slot);
   [[gnu::noinline]] void send_old_frame(Cycle cycle, LinkPort& port, Cycle slot);
   [[gnu::noinline]] void wait_to_send(Cycle cycle, LinkPort& port);
   [[gnu::noinline]] void end_stall(Time now, LinkPort& port);

@@ -33,6 +33,7 @@ const Bytes& BitTruePort::bytes_of(const Frame& frame, std::size_t wire_bytes) {
 BitTruePort::Fate BitTruePort::send(Cycle slot, const Frame& frame) {
   const std::size_t wire_bytes = std::size_t{frame.body.slots} * profile_->slot_data_bytes;
   const Bytes& sent = bytes_of(frame, wire_bytes);
+  probe.show<FrameSent>(slot, sent);
   if (profile_->dark) return {.corrupted = true};
   check(sent.size() >= wire_bytes, "a frame was replayed in more bytes than it had");
   received_ = sent;

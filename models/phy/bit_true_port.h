@@ -22,6 +22,10 @@ class BitTruePort {
 
   // The encoder and the decoder are new.
   struct Reconfigured {};
+  struct FrameSent {
+    Cycle slot;
+    const Bytes& bytes;
+  };
 
   BitTruePort(const PhyProfile& profile, Random random) : profile_(&profile), channel_(profile, random) {}
 
@@ -33,7 +37,7 @@ class BitTruePort {
   Fate send(Cycle slot, const Frame& frame);
   bool spares(Cycle first, Cycle end) { return channel_.spares(first, end, probe); }
 
-  Probe probe;  // TwinStep<Crc32>, TwinStep<RsEncoder>, TwinStep<RsSyndrome> and Reconfigured
+  Probe probe;  // TwinStep<Crc32>, TwinStep<RsEncoder>, TwinStep<RsSyndrome> and the two above
 
  private:
   const Bytes& bytes_of(const Frame& frame, std::size_t wire_bytes);

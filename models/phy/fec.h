@@ -15,6 +15,9 @@ struct FecGroup {
   int data_bytes = 0;  // of the link layer, likewise
 
   int symbols_in(int codeword) const { return (symbols - codeword + codewords - 1) / codewords; }
+  // Whether the message has a symbol to spare, which then comes first. It stands for the line code, and says
+  // how many slots go on with a frame of the group before.
+  bool has_lead() const { return (symbols - (2 * corrects * codewords)) * symbol_bits > 8 * data_bytes; }
   int wire_bits() const { return symbols * symbol_bits; }
 };
 

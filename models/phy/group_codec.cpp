@@ -2,10 +2,10 @@
 
 namespace flitwise {
 
-// Lowest bit first. Message bits beyond the data stand for the line code's, and are zero.
+// Lowest bit first. Message bits beyond the data are zero.
 void GroupCodec::pack(const Bytes& data) {
   line_.assign(group_.symbols, 0);
-  auto symbol = line_.begin();
+  auto symbol = line_.begin() + (group_.has_lead() ? 1 : 0);
   unsigned held = 0;
   int bits = 0;
   for (const std::uint8_t byte : data) {
@@ -18,7 +18,7 @@ void GroupCodec::pack(const Bytes& data) {
 }
 
 void GroupCodec::unpack(Bytes& data) const {
-  auto symbol = line_.begin();
+  auto symbol = line_.begin() + (group_.has_lead() ? 1 : 0);
   unsigned held = 0;
   int bits = 0;
   for (std::uint8_t& byte : data) {
@@ -29,15 +29,32 @@ void GroupCodec::unpack(Bytes& data) const {
   }
 }
 
+void GroupCodec::encode_way(int way, const Probe& probe) {
+  sent_.resize(group_.symbols_in(way));
+  for (std::size_t i = 0; i < sent_.size(); ++i) sent_[i] = line_[(i * group_.codewords) + way];
+  encoder_.encode(sent_, steps_to<RsEncoder>(probe));
+}
+
+void GroupCodec::put_way(int way, std::span<const Symbol> codeword) {
+  for (std::size_t i = 0; i < codeword.size(); ++i) line_[(i * group_.codewords) + way] = codeword[i];
+}
+
+const std::vector<Symbol>& GroupCodec::encode(const Bytes& data, Symbol lead) {
+  pack(data);
+  if (group_.has_lead()) line_.front() = lead;
+  for (int way = 0; way < group_.codewords; ++way) {
+    encode_way(way, {});
+    put_way(way, sent_);
+  }
+  return line_;
+}
+
 GroupCodec::Outcome GroupCodec::carry(Bytes& data, std::span<const int> flips, const Probe& probe) {
   pack(data);
   Outcome outcome;
   const int ways = group_.codewords;
   for (int way = 0; way < ways; ++way) {
-    const int length = group_.symbols_in(way);
-    sent_.resize(length);
-    for (int i = 0; i < length; ++i) sent_[i] = line_[(i * ways) + way];
-    encoder_.encode(sent_, steps_to<RsEncoder>(probe));
+    encode_way(way, probe);
     received_ = sent_;
     for (const int bit : flips) {
       const int symbol = bit / group_.symbol_bits;
@@ -45,7 +62,7 @@ GroupCodec::Outcome GroupCodec::carry(Bytes& data, std::span<const int> flips, c
     }
     if (!decoder_.decode(received_, steps_to<RsSyndrome>(probe))) outcome.flagged = true;
     if (received_ != sent_) ++outcome.bad_codewords;
-    for (int i = 0; i < length; ++i) line_[(i * ways) + way] = received_[i];
+    put_way(way, received_);
   }
   unpack(data);
   return outcome;

@@ -20,12 +20,16 @@ class GroupCodec {
   };
   GroupCodec(const FecGroup& group, const RsCode& code) : group_(group), encoder_(code), decoder_(code) {}
 
+  // The symbols on the wire, until the next call.
+  const std::vector<Symbol>& encode(const Bytes& data, Symbol lead);
   // Replaces `data` by what the decoder delivers after the wire has flipped these bits.
   Outcome carry(Bytes& data, std::span<const int> flips, const Probe& probe = {});
 
  private:
   void pack(const Bytes& data);
   void unpack(Bytes& data) const;
+  void encode_way(int way, const Probe& probe);
+  void put_way(int way, std::span<const Symbol> codeword);
 
   FecGroup group_;
   RsEncoder encoder_;

@@ -31,6 +31,9 @@ class PhyTransmitter {
   void connect(Port port, Wire* wire, Relay* relay);
   const Channel& channel(Port port) const { return ports_[port].channel; }
 
+  // The slot of a FEC group that is the link layer's slot 0.
+  Cycle phase(Port port) const { return ports_[port].phase; }
+
   // As in PhyService.
   void send_frame(Port port, Cycle slot, const Frame& frame);
   bool send_control(Port port, Cycle slot, Control control);

@@ -87,28 +87,41 @@ void TiledCore::drive_row_bus(Cycle cycle, Port input) {
   events_.add(end, {Event::Kind::kLeftInput, vc, input, output, packet->flits, nullptr});
 }
 
-void TiledCore::cross_subswitch(Cycle cycle, Port output, unsigned row) {
+void TiledCore::pick_input(Port output, unsigned row) {
   ColumnChannel& channel = channels_[channel_of(output, row)];
-  if (channel.busy) return;
+  if (channel.busy || channel.picked != kNoPort) return;
   Word eligible = 0;
   for (unsigned vc = 0; vc < vcs_; ++vc) {
     const ColumnVc& each = column_vc(output, row, vc);
     if (each.requests != 0 && each.charged + longest_flits_ <= sizes_.column_flits) eligible |= bit(vc);
   }
   if (eligible == 0) return;
-  const auto output_vc = static_cast<Vc>(channel.vc_arbiter.pick(eligible));
+  channel.picked_vc = static_cast<Vc>(channel.vc_arbiter.pick(eligible));
+  const ColumnVc& to = column_vc(output, row, channel.picked_vc);
+  channel.picked = static_cast<Port>((row * sizes_.tile_ports) + to.input_arbiter.pick(to.requests));
+  picking_.emplace_back(output, row);
+}
+
+// The row buffer serves one of the outputs that have picked it, unless it has already.
+void TiledCore::cross_subswitch(Cycle cycle, Port input, unsigned from) {
+  const unsigned row = tile_of(input);
+  const auto [packet, input_vc] = rows_.take(from, [&](const Packet& head, unsigned) {
+    const ColumnChannel& channel = channels_[channel_of(head.output, row)];
+    return channel.picked == input && channel.picked_vc == head.vc;
+  });
+  if (packet == nullptr) return;
+  const Port output = packet->output;
+  const Vc output_vc = packet->vc;
+  ColumnChannel& channel = channels_[channel_of(output, row)];
   channel.vc_arbiter.commit(output_vc);
   channel.busy = true;
   ColumnVc& to = column_vc(output, row, output_vc);
-  const unsigned place = to.input_arbiter.pick(to.requests);
-  to.input_arbiter.commit(place);
-
-  const auto input = static_cast<Port>((row * sizes_.tile_ports) + place);
-  const unsigned from = row_buffer(input, output);
-  rows_.for_each_head(
-      from, [&](const Packet& head) { column_vc(head.output, row, head.vc).requests &= ~bit(place); });
-  const auto [packet, input_vc] = rows_.take(
-      from, [&](const Packet& head, unsigned) { return head.output == output && head.vc == output_vc; });
+  to.input_arbiter.commit(input - (row * sizes_.tile_ports));
+  const auto withdraw = [&](const Packet& head) {
+    column_vc(head.output, row, head.vc).requests &= ~place_in_tile(input);
+  };
+  withdraw(*packet);
+  rows_.for_each_head(from, withdraw);
 
   const std::uint16_t flits = packet->flits;
   to.charged += flits;
@@ -116,6 +129,22 @@ void TiledCore::cross_subswitch(Cycle cycle, Port output, unsigned row) {
   events_.add(cycle + wire_, {Event::Kind::kReachedColumn, output_vc, input, output, flits, packet});
   events_.add(end, {Event::Kind::kLeftRow, input_vc, input, output, flits, nullptr});
   events_.add(end + wire_, {Event::Kind::kRowCredit, input_vc, input, output, flits, nullptr});
+}
+
+// All outputs pick at once. One whose input serves another picks again in the next cycle.
+void TiledCore::allocate_subswitches(Cycle cycle) {
+  for (const auto& [output, row] : channels_to_try_) pick_input(output, row);
+  channels_to_try_.clear();
+  for (const auto& [output, row] : picking_) {
+    const Port input = channels_[channel_of(output, row)].picked;
+    cross_subswitch(cycle, input, row_buffer(input, output));
+  }
+  for (const auto& [output, row] : picking_) {
+    ColumnChannel& channel = channels_[channel_of(output, row)];
+    channel.picked = kNoPort;
+    if (!channel.busy) channels_to_try_.emplace_back(output, row);
+  }
+  picking_.clear();
 }
 
 // The round robin runs over the inputs that the first packets came from. One over rows would favour the
@@ -144,8 +173,7 @@ void TiledCore::step(Cycle cycle) {
   events_.take(cycle, [&](const Event& event) { handle(cycle, event); });
   for (const Port input : inputs_to_try_) drive_row_bus(cycle, input);
   inputs_to_try_.clear();
-  for (const auto& [output, row] : channels_to_try_) cross_subswitch(cycle, output, row);
-  channels_to_try_.clear();
+  allocate_subswitches(cycle);
   outputs_.grant([&](Port output, Vc vc) { drive_output(cycle, output, vc); });
 }
 

@@ -26,7 +26,7 @@ class TiledCore final : public SwitchCore {
   void accept(Packet* packet, Port output, Vc output_vc) override;
   void step(Cycle cycle) override;
   Cycle next_event(Cycle cycle) const override {
-    return outputs_.can_grant() ? cycle + 1 : events_.next_after(cycle);
+    return outputs_.can_grant() || !channels_to_try_.empty() ? cycle + 1 : events_.next_after(cycle);
   }
 
  private:
@@ -50,6 +50,8 @@ class TiledCore final : public SwitchCore {
   // From one output of a subswitch.
   struct ColumnChannel {
     RrArbiter vc_arbiter{};
+    Port picked = kNoPort;  // an input, while the subswitches are allocated
+    Vc picked_vc = 0;
     bool busy = false;
   };
   // One virtual channel of a column channel, with its buffer.
@@ -74,7 +76,9 @@ class TiledCore final : public SwitchCore {
   void handle(Cycle cycle, const Event& event);
   void request_column(Port input, const Packet& head);
   void drive_row_bus(Cycle cycle, Port input);
-  void cross_subswitch(Cycle cycle, Port output, unsigned row);
+  void pick_input(Port output, unsigned row);
+  void cross_subswitch(Cycle cycle, Port input, unsigned from);
+  void allocate_subswitches(Cycle cycle);
   void drive_output(Cycle cycle, Port output, Vc vc);
 
   CoreSizes sizes_;
@@ -97,6 +101,7 @@ class TiledCore final : public SwitchCore {
   // Those for which something has changed in this cycle.
   std::vector<Port> inputs_to_try_;
   std::vector<std::pair<Port, unsigned>> channels_to_try_;  // output and row
+  std::vector<std::pair<Port, unsigned>> picking_;          // those of them that have picked an input
 };
 
 }  // namespace flitwise

@@ -6,6 +6,7 @@ set(package_dir lib/cmake/flitwise)
 set(python_dir share/flitwise/python)
 
 install(TARGETS flitwise DESTINATION bin)
+install(TARGETS heavy_rtl DESTINATION lib/flitwise)
 install(TARGETS flitwise_platform flitwise_components EXPORT flitwise DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT flitwise NAMESPACE flitwise:: FILE flitwise-targets.cmake DESTINATION ${package_dir})
 install(DIRECTORY models/include testbench/platform/include DESTINATION .)

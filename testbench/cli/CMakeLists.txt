@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(flitwise ${sources})
 target_compile_options(flitwise PRIVATE ${FLITWISE_QUICK_TO_BUILD})
 set_source_files_properties(arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(flitwise PRIVATE flitwise_checkers flitwise_benches CLI11::CLI11 pugixml::pugixml)
+target_link_libraries(flitwise PRIVATE flitwise_checkers flitwise_rtl_fabric CLI11::CLI11 pugixml::pugixml)
 
 target_compile_definitions(flitwise PRIVATE FLITWISE_PYTHON="${FLITWISE_PYTHON}")
 

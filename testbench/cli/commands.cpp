@@ -31,9 +31,9 @@ std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJs
        repeatable("--fault", "KIND:TARGET@TIME[+DURATION]",
                   "link_down:gpu0.3@5us, likewise lane_down and ber=1e-3; switch_down:switch0,switch1@5us; "
                   "gpu_down:gpu7@5us; repeatable"),
-       repeatable(
-           "--rtl", "BLOCK[=IMPL][@CHIP[.PORT]]",
-           "Run a block's RTL, or your own, in lockstep, e.g. allocator@switch0 or link@gpu0.3; repeatable"),
+       repeatable("--rtl", "BLOCK[=IMPL][@CHIP[.PORT]]",
+                  "Run a block's RTL, or your own, in lockstep, e.g. allocator@switch0 or link@gpu0.3; or "
+                  "fabric, to run the job again on RTL alone; repeatable"),
        {"--counters", "FILE", "Write a CSV row of counters for each port and virtual channel"},
        {"--flows", "FILE", "Write a CSV row of rate and latency for each source, target and traffic class"},
        {"--timeline", "FILE", "Write the stages of some operations as a trace for Perfetto"},

@@ -15,6 +15,8 @@
 namespace flitwise {
 namespace {
 
+constexpr std::string_view kWholeFabric = "fabric";
+
 struct RtlTarget {
   ChipId first = 0;
   ChipId end = 0;
@@ -33,28 +35,34 @@ RtlTarget parse_rtl_target(std::string_view text, const Topology& topology) {
 
 }  // namespace
 
-RtlInstances::RtlInstances(const Arguments& arguments, Fabric& fabric, std::uint64_t seed)
-    : arguments_(&arguments) {
+RtlInstances::RtlInstances(const Arguments& arguments, const System& system, Fabric& fabric, const Job& job,
+                           std::uint64_t seed)
+    : arguments_(&arguments), seed_(seed) {
   for (const std::string& text : arguments.all("--rtl")) {
     try {
-      add(options_.emplace_back(Option{text, {}}), fabric, seed);
+      if (text != kWholeFabric) {
+        add(options_.emplace_back(Option{text, {}}), fabric);
+      } else if (!comparison_) {
+        comparison_.emplace(system, fabric, job);
+        notes_.insert(notes_.end(), comparison_->notes().begin(), comparison_->notes().end());
+      }
     } catch (const InputError& error) {
       throw InputError(fmt::format("--rtl {}: {}", text, error.what()));
     }
   }
 }
 
-void RtlInstances::add(Option& option, Fabric& fabric, std::uint64_t seed) {
+void RtlInstances::add(Option& option, Fabric& fabric) {
   const std::string_view text = option.text;
   const std::size_t at = text.rfind('@');
-  const BlockChoice choice(text.substr(0, at));
+  const BlockChoice choice(text.substr(0, at), true);
   const RtlTarget target = at == std::string_view::npos
                                ? RtlTarget{0, fabric.topology().chips(), {}}
                                : parse_rtl_target(text.substr(at + 1), fabric.topology());
   for (const Block& block : choice.blocks) {
     if (block.place == nullptr) continue;
     Placement::Request& request = option.requests.emplace_back(Placement::Request{
-        std::string(block.name), choice.library, seed, Progress::interrupted, &places_, {}});
+        std::string(block.name), choice.library, seed_, Progress::interrupted, &places_, {}});
     try {
       for (ChipId chip = target.first; chip < target.end; ++chip)
         block.place(placements_.emplace_back(request, fabric, chip, target.port));
@@ -70,14 +78,29 @@ void RtlInstances::add(Option& option, Fabric& fabric, std::uint64_t seed) {
                        : fmt::format("there is no {} there; it is in {}", block.name, block.where));
 }
 
-void RtlInstances::conclude(Result& result) const {
+void RtlInstances::conclude(std::span<const std::unique_ptr<Job>> backgrounds, const RtlRun::GoOn& go_on,
+                            Result& result) const {
+  conclude_lockstep(result);
+  try {
+    if (comparison_) comparison_->conclude(backgrounds, seed_, go_on, result);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--rtl {}: {}", kWholeFabric, error.what()));
+  }
+}
+
+void RtlInstances::conclude_lockstep(Result& result) const {
   for (const auto& [name, placed] : places_) {
     if (!placed.lockstep) continue;
+    const std::string block = name.substr(0, name.find('@'));
+    std::vector<Result::RtlBlock>& blocks = result.rtl.blocks;
+    if (blocks.empty() || blocks.back().name != block) blocks.push_back({block});
+    ++blocks.back().instances;
+    blocks.back().cycles += placed.lockstep->cycles_compared();
+    blocks.back().transfers += placed.lockstep->transfers();
     ++result.rtl.instances;
     result.rtl.cycles_compared += placed.lockstep->cycles_compared();
     if (!placed.lockstep->mismatch()) continue;
-    result.problems.push_back(fmt::format(
-        "waveform: {}", save_mismatch_waves(*placed.lockstep, options_.front().requests.front().seed)));
+    result.problems.push_back(fmt::format("waveform: {}", save_mismatch_waves(*placed.lockstep, seed_)));
     result.problems.push_back(fmt::format("repeat with: {}", arguments_->line));
   }
   if (result.status != Status::kOk) return;

@@ -6,21 +6,24 @@
 
 #include "testbench/cli/arguments.h"
 #include "testbench/cosim/benches/placement.h"
+#include "testbench/cosim/rtl_fabric/rtl_comparison.h"
 #include "testbench/results/result.h"
 
 namespace flitwise {
 
-// The RTL instances that --rtl puts into a fabric.
+// The RTL instances that --rtl puts into a fabric, or beside it.
 class RtlInstances {
  public:
-  RtlInstances(const Arguments& arguments, Fabric& fabric, std::uint64_t seed);
+  RtlInstances(const Arguments& arguments, const System& system, Fabric& fabric, const Job& job,
+               std::uint64_t seed);
 
-  // The blocks that `all` has left out.
+  // The blocks that `all` has left out, and the delays that differ from the RTL fabric's.
   const std::vector<std::string>& notes() const { return notes_; }
 
   // Counts what was compared, and saves the waveform of a mismatch. An option whose instances all stayed idle
-  // has checked nothing, and fails.
-  void conclude(Result& result) const;
+  // has checked nothing, and fails. Then it runs the RTL fabric.
+  void conclude(std::span<const std::unique_ptr<Job>> backgrounds, const RtlRun::GoOn& go_on,
+                Result& result) const;
 
  private:
   struct Option {
@@ -28,9 +31,12 @@ class RtlInstances {
     std::deque<Placement::Request> requests;  // one for each block
   };
 
-  void add(Option& option, Fabric& fabric, std::uint64_t seed);
+  void add(Option& option, Fabric& fabric);
+  void conclude_lockstep(Result& result) const;
 
   const Arguments* arguments_;
+  std::uint64_t seed_;
+  std::optional<RtlComparison> comparison_;
   RtlPlaces places_;
   std::deque<Option> options_;
   std::deque<Placement> placements_;

@@ -19,6 +19,7 @@
 #include "testbench/config/fault_option.h"
 #include "testbench/formats/quantity.h"
 #include "testbench/results/json_output.h"
+#include "testbench/results/text_output.h"
 
 namespace flitwise {
 namespace {
@@ -112,7 +113,7 @@ Fabric& Simulation::build(WorkloadFeatures features) {
 Result Simulation::run(Job& job) {
   job.traffic_class = read_class(*arguments_, config());
   const auto backgrounds = make_backgrounds(*arguments_, config(), *fabric_, seed_);
-  const RtlInstances rtl(*arguments_, *fabric_, seed_);
+  const RtlInstances rtl(*arguments_, system_, *fabric_, job, seed_);
   add_notes(rtl.notes());
   recordings_.emplace(*arguments_, *fabric_, job);
   Progress progress;
@@ -122,7 +123,11 @@ Result Simulation::run(Job& job) {
   };
   Result result =
       run_job(*fabric_, job, backgrounds, {stall_limit(config(), *fabric_, !backgrounds.empty()), go_on});
-  rtl.conclude(result);
+  const auto rtl_goes_on = [&](Time now) {
+    progress.show(now, std::min(1.0, to_ns(now) / std::max(1.0, to_ns(result.time))));
+    return !Progress::interrupted();
+  };
+  rtl.conclude(backgrounds, rtl_goes_on, result);
   recordings_->conclude(result);
   add_notes(result.notes);
   result.notes = notes_;
@@ -154,7 +159,10 @@ void Simulation::add_notes(const std::vector<std::string>& notes) {
 
 int Simulation::finish(const Result& result, std::string_view text) const {
   WriteErrors errors;
-  errors.attempt([&] { outputs_.print(text); });
+  errors.attempt([&] {
+    outputs_.print(result.rtl.fabric ? fmt::format("{}\n{}", text, rtl_fabric_text(*result.rtl.fabric))
+                                     : text);
+  });
   for (const std::string& problem : result.problems) print_message(problem);
   errors.attempt([&] { outputs_.write_json(to_json(result, seed_, config_json(), host_json(start_))); });
   recordings_->write(outputs_, result, errors);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "models/base/check.h"
 
@@ -97,7 +98,10 @@ void Lockstep::remember() {
     history_.pop_front();
   }
   for (const Pin& pin : pins_) words.insert(words.end(), pin.signal.bits().begin(), pin.signal.bits().end());
-  history_.push_back({cycle_, std::move(words)});
+  Mask& ignored = history_.emplace_back(Snapshot{cycle_, std::move(words)}).ignored;
+  if (!ignores_) return;
+  for (const Pin& pin : pins_)
+    ignored.insert(ignored.end(), pin.ignored.bits().begin(), pin.ignored.bits().end());
 }
 
 Lockstep::Snapshot Lockstep::sampled() const {
@@ -125,10 +129,29 @@ void Lockstep::compare(const Pin& pin) {
                    mismatch_->rtl));
 }
 
-void Lockstep::step(unsigned transfers) {
-  if (is_interrupted()) return;
+void Lockstep::ignore(const RtlSignal& output, std::optional<unsigned> row) {
+  Pin& pin = *std::ranges::find_if(pins_, [&](const Pin& each) { return &each.signal == &output; });
+  pin.ignored.fill(row.value_or(0), row ? 1 : output.rows());
+  ignores_ = true;
+}
+
+void Lockstep::take_ignored(Pin& pin) const {
+  const auto* const rtl = static_cast<const std::uint8_t*>(storage_[pin.port]);
+  const std::size_t bytes = bytes_for(pin.signal.width());
+  for (std::size_t w = 0; const Word mask : pin.ignored.bits()) {
+    Word shown = 0;
+    if (mask != 0)
+      std::memcpy(&shown, rtl + (w * sizeof(Word)), std::min(sizeof(Word), bytes - (w * sizeof(Word))));
+    Word& word = pin.signal.bits()[w++];
+    word = (word & ~mask) | (shown & mask);
+  }
+}
+
+void Lockstep::clock(unsigned transfers) {
   drive();
+  if (ignores_) std::ranges::for_each(pins_, [&](Pin& pin) { take_ignored(pin); });
   remember();
+  if (std::exchange(ignores_, false)) std::ranges::for_each(pins_, [](Pin& pin) { pin.ignored.clear(); });
   for (const Pin& pin : pins_) {
     if (pin.kind == Pin::Kind::kCompared) compare(pin);
   }
@@ -138,15 +161,15 @@ void Lockstep::step(unsigned transfers) {
   transfers_ += transfers;
 }
 
+void Lockstep::step(unsigned transfers) {
+  if (!is_interrupted()) clock(transfers);
+}
+
 void Lockstep::free_step() {
-  drive();
-  for (Pin& pin : pins_) {
-    if (pin.kind == Pin::Kind::kCompared) sample(pin, pin.signal);
+  for (const Pin& pin : pins_) {
+    if (pin.kind == Pin::Kind::kCompared) ignore(pin.signal);
   }
-  remember();
-  evaluate(true);
-  ++cycle_;
-  ++cycles_compared_;
+  clock(0);
 }
 
 std::string_view Lockstep::state() const {

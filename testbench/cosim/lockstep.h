@@ -36,12 +36,14 @@ class Lockstep {
     enum class Kind : std::uint8_t { kSetting, kDriven, kCompared };
     RtlSignal signal;
     Kind kind;
-    unsigned port;  // of the module
+    unsigned port;               // of the module
+    RtlSignal ignored = signal;  // the bits of an output that may be anything in this cycle
   };
   // The words of all pins in one cycle, in their order.
   struct Snapshot {
     Cycle cycle = 0;
     Mask words;
+    Mask ignored{};
   };
 
   // The RTL is made when it gets its first cycle. It starts from a random state, and is reset.
@@ -56,6 +58,9 @@ class Lockstep {
   RtlSignal& output(std::string_view name, unsigned columns = 1, unsigned rows = 1);
   RtlSignal& setting(std::string_view name, unsigned columns, unsigned rows = 1);
 
+  // For the next step alone: nothing is expected of this output, or of one of its rows. The step leaves there
+  // what the RTL showed before the edge.
+  void ignore(const RtlSignal& output, std::optional<unsigned> row = {});
   // Zeroes inputs and outputs.
   void idle();
   // These throw CheckFailure on a mismatch, or if an assertion of the module fails.
@@ -64,7 +69,7 @@ class Lockstep {
   void repeat(Cycle cycles);
   // Idle steps up to this cycle. The ports are idle afterwards too.
   void idle_until(Cycle end);
-  // A cycle without a twin: the outputs are left as the RTL showed them before the edge.
+  // A step that ignores all outputs.
   void free_step();
   // One edge with rst_ni low, and noise on the inputs.
   void reset();
@@ -73,6 +78,7 @@ class Lockstep {
   void count_transfers(unsigned transfers) { transfers_ += transfers; }
 
   const std::string& instance() const { return setup_.instance; }
+  const Setup& setup() const { return setup_; }
   const RtlShape& shape() const { return setup_.shape; }
   unsigned size(unsigned index = 0) const { return setup_.shape.sizes.at(index); }
   // The next to be clocked. Those of reset are not numbered.
@@ -100,7 +106,9 @@ class Lockstep {
   RtlSignal& declare(Pin::Kind kind, std::string_view name, unsigned columns, unsigned rows);
   void evaluate(bool clock);
   void drive();
+  void take_ignored(Pin& pin) const;
   void compare(const Pin& pin);
+  void clock(unsigned transfers);
   void remember();
   std::string_view state() const;
 
@@ -109,6 +117,7 @@ class Lockstep {
   std::vector<void*> storage_;
   void* rtl_ = nullptr;
   unsigned clock_;  // its port
+  bool ignores_ = false;
   std::deque<Pin> pins_;
   std::deque<Snapshot> history_;
   std::optional<Mismatch> mismatch_;

@@ -20,6 +20,11 @@ struct Field {
     return ConstBits(snapshot.words).subspan(first_word, signal->bits().size());
   }
   unsigned digits() const { return (signal->width() + 3) / 4; }
+  std::string hex(const Mask& snapshot_words) const {
+    const ConstBits words = ConstBits(snapshot_words).subspan(first_word, signal->bits().size());
+    const std::string all = fmt::format("{:016x}", fmt::join(words.rbegin(), words.rend(), ""));
+    return all.substr(all.size() - digits());
+  }
 };
 
 // Inputs first.
@@ -84,7 +89,7 @@ void write_vectors(std::ostream& out, const Lockstep& lockstep) {
   const FlitwiseRtlModule& module = *lockstep.shape().module;
   out << fmt::format("// flitwise-vectors 1: {} {}\n", module.top, module.parameters)
       << "// A line is a cycle. Outputs are those before the rising edge, and mean nothing while rst_ni is "
-         "0.\n";
+         "0.\n// Nothing is expected of a digit that is x.\n";
   for_each_place(fields, [&](const Field& field, unsigned place) {
     out << fmt::format("// {} {} [{}:{}]\n", field.is_output ? "output" : "input", field.signal->name(),
                        place + field.signal->width() - 1, place);
@@ -92,9 +97,10 @@ void write_vectors(std::ostream& out, const Lockstep& lockstep) {
   for (const Lockstep::Snapshot& snapshot : lockstep.history()) {
     std::string line;
     for (const Field& field : fields) {
-      const ConstBits words = field.in(snapshot);
-      const std::string digits = fmt::format("{:016x}", fmt::join(words.rbegin(), words.rend(), ""));
-      line.append(line.empty() ? "" : "_").append(digits, digits.size() - field.digits());
+      std::string digits = field.hex(snapshot.words);
+      const std::string ignored = snapshot.ignored.empty() ? "" : field.hex(snapshot.ignored);
+      for (std::size_t i = 0; i < ignored.size(); ++i) digits[i] = ignored[i] == '0' ? digits[i] : 'x';
+      line.append(line.empty() ? "" : "_").append(digits);
     }
     out << line << '\n';
   }
@@ -115,8 +121,9 @@ void write_vector_bench(std::ostream& out, const Lockstep& lockstep, std::string
     ports += fmt::format(", .{0}({0})", name);
     if (!field.is_output) return;
     checks += fmt::format(
-        "      if (rst_ni && {0} !== {1}) $fatal(1, \"vector %0d: {0} is %h, not %h\", i, {0}, {1});\n", name,
-        slice);
+        "      if (rst_ni && ({0} ==? {1}) !== 1) $fatal(1, \"vector %0d: {0} is %h, not %h\", i, {0}, "
+        "{1});\n",
+        name, slice);
   });
   std::string parameters;
   for (const std::string_view each : words_of(module.parameters)) {

@@ -19,7 +19,8 @@ struct RtlShape {
 // The built-in RTL, or a library that flitwise_add_rtl() has made. A library stays loaded.
 class RtlLibrary {
  public:
-  // No name stands for the built-in RTL. Any other is that of a SharedLibrary.
+  // No name stands for the built-in RTL, whose larger blocks are loaded from the library `heavy` when they
+  // are asked for. Any other is that of a SharedLibrary.
   explicit RtlLibrary(std::string name = {});
 
   const std::string& name() const { return name_; }

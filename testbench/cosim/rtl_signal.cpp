@@ -22,6 +22,23 @@ void RtlSignal::put(ConstBits value, unsigned row) {
   }
 }
 
+void RtlSignal::put_bytes(std::span<const std::uint8_t> bytes, unsigned row) {
+  auto* const start = reinterpret_cast<std::uint8_t*>(bits_.data()) + (std::size_t{row} * columns_ / 8);
+  const std::size_t count = std::min<std::size_t>(bytes.size(), columns_ / 8);
+  std::fill(std::copy_n(bytes.begin(), count, start), start + (columns_ / 8), 0);
+}
+
+std::span<const std::uint8_t> RtlSignal::bytes(unsigned row) const {
+  return {reinterpret_cast<const std::uint8_t*>(bits_.data()) + (std::size_t{row} * columns_ / 8),
+          columns_ / 8};
+}
+
+void RtlSignal::fill(unsigned first_row, unsigned rows) {
+  const unsigned end = (first_row + rows) * columns_;
+  for (unsigned at = first_row * columns_; at < end; at += kWordBits - (at % kWordBits))
+    bits_[at / kWordBits] |= low_bits(end - at) << (at % kWordBits);
+}
+
 Word RtlSignal::get(unsigned row, unsigned first_column) const {
   const unsigned position = (row * columns_) + first_column;
   const unsigned shift = position % kWordBits;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <span>
 #include <string>
 
 #include "models/base/bits.h"
@@ -23,11 +25,15 @@ class RtlSignal {
   // These replace a row. Bits beyond the last column are dropped, as a port would drop them.
   void put(ConstBits value, unsigned row = 0);
   void put(Word value, unsigned row = 0) { put({&value, 1}, row); }
+  // Only where rows are whole bytes. A row that is longer gets zeros.
+  void put_bytes(std::span<const std::uint8_t> bytes, unsigned row = 0);
+  void fill(unsigned first_row, unsigned rows);
   void set_bit(unsigned column, unsigned row = 0) { set(bits_, (row * columns_) + column); }
 
   // Up to 64 bits of a row.
   Word get(unsigned row = 0, unsigned first_column = 0) const;
   bool bit_at(unsigned column, unsigned row = 0) const { return test(bits_, (row * columns_) + column); }
+  std::span<const std::uint8_t> bytes(unsigned row = 0) const;
   std::string hex(unsigned row = 0) const;
 
  private:

@@ -1,5 +1,6 @@
 # Every block, and the shapes at which it is built. SMALL ones also serve for coverage and mutation, SYSTEM ones
-# cover the presets, and LONG ones are built only for the long regression.
+# cover the presets, and LONG ones are built only for the long regression. A block with HEAVY ones has those in place
+# of the first two kinds, in a library that is built when a command needs it.
 
 flitwise_block(arbiter rr_arbiter PARAMETERS Width SMALL 2 5 SYSTEM 16 72 LONG 144)
 flitwise_block(allocator islip_allocator PARAMETERS Radix SMALL 2 5 SYSTEM 4 8 16 32 40 64 72 LONG 128 144)
@@ -19,3 +20,13 @@ flitwise_block(sprayer cell_sprayer PARAMETERS Flows Paths SMALL 2x4 5x7 SYSTEM 
 flitwise_block(resequencer resequencer PARAMETERS Slots SequenceWidth CountWidth
   SMALL 2x2x2 8x5x3 SYSTEM 1024x16x14 32768x16x14)
 flitwise_block(atomic atomic_alu PARAMETERS Width SMALL 16 64)
+
+flitwise_block(rs_decoder rs_decoder PARAMETERS Parity Symbols Length SMALL 4x2x16 6x3x27 HEAVY 4x2x16 30x17x544)
+flitwise_block(port port PARAMETERS Vcs BufferDepth Frames WordFlits
+  SMALL 3x128x32x1 2x128x16x16 HEAVY 2x1024x256x1 2x1024x256x16)
+flitwise_block(transaction transaction PARAMETERS Tags Gpus Lines LineBytes
+  SMALL 2x2x4x16 5x3x8x32 HEAVY 5x3x8x32 64x8x256x64)
+flitwise_block(endpoint endpoint PARAMETERS Tags Gpus Lines LineBytes SMALL 5x3x8x64 HEAVY 256x64x16384x256)
+flitwise_block(tiled_switch tiled_switch PARAMETERS Radix TilePorts Vcs Depth SMALL 6x3x2x32 HEAVY 6x3x2x32)
+flitwise_tile_grids(heavy 16x4x2x64 64x8x2x64)
+flitwise_tile_grids(long 144x12x2x64)

@@ -45,6 +45,35 @@ json::object link_json(const Fabric::Stats& fabric) {
           {"credit_stall_ns", static_cast<double>(link.credit_stall) / kNanosecond}};
 }
 
+json::value rtl_fabric_json(const std::optional<Result::RtlFabric>& fabric) {
+  if (!fabric) return nullptr;
+  json::array path;
+  for (const auto& [leg, place, model_ns, rtl_ns] : fabric->path)
+    path.push_back({{"leg", leg}, {"place", place}, {"model_ns", model_ns}, {"rtl_ns", rtl_ns}});
+  return {{"operations", fabric->operations},
+          {"largest_difference_ns", fabric->largest_difference_ns},
+          {"mean_latency_ratio", or_null(fabric->mean_latency_ratio)},
+          {"throughput_ratio", or_null(fabric->throughput_ratio)},
+          {"path", std::move(path)},
+          {"cycles", fabric->cycles},
+          {"bytes_read_back", fabric->bytes_read_back},
+          {"codewords_lost", fabric->codewords_lost},
+          {"packets_poisoned", fabric->packets_poisoned},
+          {"links_retrained", fabric->links_retrained},
+          {"requests_repeated", fabric->requests_repeated}};
+}
+
+json::object rtl_json(const Result::Rtl& rtl) {
+  json::array blocks;
+  for (const auto& [name, instances, cycles, transfers] : rtl.blocks)
+    blocks.push_back(
+        {{"name", name}, {"instances", instances}, {"cycles", cycles}, {"transfers", transfers}});
+  return {{"instances", rtl.instances},
+          {"cycles_compared", rtl.cycles_compared},
+          {"blocks", std::move(blocks)},
+          {"fabric", rtl_fabric_json(rtl.fabric)}};
+}
+
 json::object bottleneck_json(const Bottleneck& bottleneck) {
   json::array links;
   for (const Bottleneck::Link& link : bottleneck.links) {
@@ -169,7 +198,7 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
       {"link_changes", std::move(changes)},
       {"link_use", std::move(link_use)},
       {"config", std::move(config)},
-      {"rtl", {{"instances", result.rtl.instances}, {"cycles_compared", result.rtl.cycles_compared}}},
+      {"rtl", rtl_json(result.rtl)},
       {"host", std::move(host)}};
   for (const auto& [name, rows] : result.tables) object[name] = table_json(rows);
   return object;

@@ -54,9 +54,38 @@ struct Result {
     std::string link;
     std::string_view state;
   };
-  struct Rtl {
+  struct RtlBlock {
+    std::string name;
     std::uint64_t instances = 0;
+    std::uint64_t cycles = 0;
+    std::uint64_t transfers = 0;
+  };
+  // The same job on a fabric that is all RTL. Ratios are of the RTL to the model.
+  struct RtlFabric {
+    struct Step {
+      std::string_view leg;
+      std::string_view place;
+      double model_ns;
+      double rtl_ns;
+    };
+
+    std::uint64_t operations = 0;
+    double largest_difference_ns = 0;
+    std::optional<double> mean_latency_ratio;
+    std::optional<double> throughput_ratio;
+    std::vector<Step> path;
+    std::uint64_t cycles = 0;
+    std::uint64_t bytes_read_back = 0;
+    std::uint64_t codewords_lost = 0;
+    std::uint64_t packets_poisoned = 0;
+    std::uint64_t links_retrained = 0;
+    std::uint64_t requests_repeated = 0;  // that reached a memory again
+  };
+  struct Rtl {
+    std::uint64_t instances = 0;  // in lockstep
     std::uint64_t cycles_compared = 0;
+    std::vector<RtlBlock> blocks;
+    std::optional<RtlFabric> fabric;
   };
 
   // Raises the status, and says why.

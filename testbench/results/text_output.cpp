@@ -127,6 +127,43 @@ std::string path_text(const Result& result) {
   return table.text();
 }
 
+std::string rtl_fabric_text(const Result::RtlFabric& fabric) {
+  TextTable steps("llrrr");
+  steps.add({"Leg", "Place", "Model (ns)", "RTL (ns)", "Difference"});
+  Result::RtlFabric::Step total{"total", "", 0, 0};
+  std::string_view last_leg;
+  const auto add = [&](const Result::RtlFabric::Step& step) {
+    constexpr double kUnprinted = 0.005;
+    const double difference = step.rtl_ns - step.model_ns;
+    steps.add({std::string(std::exchange(last_leg, step.leg) == step.leg ? "" : step.leg),
+               std::string(step.place), ns_text(step.model_ns), ns_text(step.rtl_ns),
+               ns_text(std::abs(difference) < kUnprinted ? 0 : difference)});
+  };
+  for (const Result::RtlFabric::Step& step : fabric.path) {
+    add(step);
+    total.model_ns += step.model_ns;
+    total.rtl_ns += step.rtl_ns;
+  }
+  add(total);
+
+  TextTable table("ll");
+  table.add({"RTL fabric", fmt::format("{} cycles, {} B read back", fabric.cycles, fabric.bytes_read_back)});
+  if (fabric.mean_latency_ratio && fabric.throughput_ratio) {
+    table.add({"Compared", fmt::format("{} operations, whose latencies differ by at most {} ns",
+                                       fabric.operations, ns_text(fabric.largest_difference_ns))});
+    table.add({"RTL over model", fmt::format("{:.4f} in mean latency, {:.4f} in throughput",
+                                             *fabric.mean_latency_ratio, *fabric.throughput_ratio)});
+  }
+  if (fabric.codewords_lost + fabric.links_retrained + fabric.requests_repeated != 0) {
+    table.add(
+        {"In the RTL",
+         fmt::format("{} codewords lost, {} packets poisoned, {} links retrained, {} requests came again",
+                     fabric.codewords_lost, fabric.packets_poisoned, fabric.links_retrained,
+                     fabric.requests_repeated)});
+  }
+  return (total.model_ns == 0 ? "" : steps.text() + "\n") + table.text();
+}
+
 std::string table_text(const std::vector<Row>& rows, std::span<const TextColumn> columns) {
   const std::string alignment(columns.size(), 'r');
   TextTable table(alignment);

@@ -11,6 +11,8 @@ std::string summary_text(const Result& result);
 
 // The latency, stage by stage and hop by hop. Empty if nothing was measured.
 std::string path_text(const Result& result);
+// The model and the RTL side by side.
+std::string rtl_fabric_text(const Result::RtlFabric& fabric);
 
 // The same, summed over places.
 std::string stages_text(const Result& result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ class Job {
   virtual std::vector<std::string> waits(Fabric& /*fabric*/) const { return {}; }
   // A fault has left the job unable to go on: its remaining operations fail. False if it has none to name.
   virtual bool abort(Time /*now*/) { return false; }
+  // The same job from its start, with the warm-up that this one has had; null if it is made of kernels.
+  virtual std::unique_ptr<Job> again() const { return nullptr; }
   // Once, when the run has ended at `now`.
   virtual void conclude(Time now, Result& result) = 0;
 

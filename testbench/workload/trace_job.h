@@ -20,6 +20,9 @@ class TraceJob : public Job {
   double share_done(Time now) const override;
   std::vector<std::string> waits(Fabric& fabric) const override;
   bool abort(Time now) override;
+  std::unique_ptr<Job> again() const override {
+    return std::make_unique<TraceJob>(*trace_, host().config(), host());
+  }
   void conclude(Time now, Result& result) override;
 
   const TraceLog& log() const { return log_; }

@@ -15,6 +15,8 @@ TrafficJob::TrafficJob(const TrafficSpec& spec, const SystemConfig& config, cons
                        std::uint64_t seed, std::string_view name)
     : Job(fabric, {.start = kNever}),
       spec_(spec),
+      seed_(seed),
+      name_(name),
       pattern_(spec.pattern, config.topology.gpus, Random(seed, name, kMaxGpus)),
       flags_{.posted = config.posted_stores && is_write(spec.op) &&
                        !(fabric.links_can_fail() && config.transaction.recovery == Recovery::kRetry),
@@ -55,6 +57,7 @@ inline void TrafficJob::Source::draw_arrival() {
 Operation TrafficJob::Source::take(Time /*now*/) {
   const TrafficSpec& spec = job_->spec_;
   const Operation op{.issued = next_,
+                     .id = taken,
                      .address = place_ * job_->stride_,
                      .bytes = spec.bytes,
                      .dst = job_->pattern_.target(gpu_, random_),
@@ -117,6 +120,12 @@ Flow TrafficJob::flow() const {
             .operation_time = from_ns(operation_ns)};
   for (const Source& source : sources_) flow.taken += source.taken;
   return flow;
+}
+
+std::unique_ptr<Job> TrafficJob::again() const {
+  TrafficSpec spec = spec_;
+  if (!is_warming_up()) spec.warmup = window().start;
+  return std::make_unique<TrafficJob>(spec, host().config(), host(), seed_, name_);
 }
 
 bool TrafficJob::idle() const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,6 +36,7 @@ class TrafficJob final : public Job {
   void end_warmup(Time start, Warmup::Verdict verdict) override;
   Time duration() const override { return spec_.duration; }
   Flow flow() const override;
+  std::unique_ptr<Job> again() const override;
   void conclude(Time now, Result& result) override;
 
  private:
@@ -70,6 +72,8 @@ class TrafficJob final : public Job {
   bool is_saturated(std::uint64_t generated, const Result& result, Time measured) const;
 
   TrafficSpec spec_;
+  std::uint64_t seed_;
+  std::string name_;
   Pattern pattern_;
   OpFlags flags_;
   Clock clock_;

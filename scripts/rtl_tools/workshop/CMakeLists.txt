@@ -5,16 +5,21 @@ project(workshop LANGUAGES CXX)
 
 set(cosim ${PROJECT_SOURCE_DIR}/../../../testbench/cosim)
 include(${cosim}/module/flitwise_rtl.cmake)
+include(${cosim}/rtl_folders.cmake)
 
 file(CONFIGURE OUTPUT headers.cpp CONTENT "")
 add_library(headers MODULE ${PROJECT_BINARY_DIR}/headers.cpp)
 
 function(flitwise_block block module)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "PARAMETERS;SMALL;SYSTEM;LONG")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "PARAMETERS;SMALL;SYSTEM;HEAVY;LONG")
+  flitwise_rtl_sources(sources ${RTL} ${module})
   # A fault that only lint would notice must still face the regression.
-  flitwise_add_rtl(${block} BLOCK ${block} TOP ${module} SOURCES ${RTL}/${module}.sv INCLUDE_DIRS ${RTL}
+  flitwise_add_rtl(${block} BLOCK ${block} TOP ${module} ${sources}
     PARAMETERS ${arg_PARAMETERS} SHAPES ${arg_SMALL} VERILATOR_ARGS -Wno-fatal)
   target_precompile_headers(${block}_rtl REUSE_FROM headers)
+endfunction()
+
+function(flitwise_tile_grids)
 endfunction()
 
 include(${cosim}/shapes.cmake)

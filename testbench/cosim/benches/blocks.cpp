@@ -27,18 +27,22 @@ void require_shapes(const Block& block, const RtlLibrary& library) {
 }  // namespace
 
 std::vector<Block> all_blocks() {
-  return {arbiter_block(),       allocator_block(),       queues_block(),        switch_core_block(),
-          credit_sender_block(), credit_receiver_block(), replay_sender_block(), replay_receiver_block(),
-          link_block(),          link_peer_block(),       crc32_block(),         rs_encoder_block(),
-          rs_syndrome_block(),   sprayer_block(),         resequencer_block(),   atomic_block()};
+  return {arbiter_block(),       allocator_block(),       queues_block(),
+          switch_core_block(),   credit_sender_block(),   credit_receiver_block(),
+          replay_sender_block(), replay_receiver_block(), link_block(),
+          link_peer_block(),     crc32_block(),           rs_encoder_block(),
+          rs_syndrome_block(),   sprayer_block(),         resequencer_block(),
+          atomic_block(),        rs_decoder_block(),      port_block(),
+          transaction_block(),   endpoint_block(),        tiled_switch_block()};
 }
 
-BlockChoice::BlockChoice(std::string_view text) : library(library_in(text)) {
+BlockChoice::BlockChoice(std::string_view text, bool in_system) : library(library_in(text)) {
   const std::string_view name = text.substr(0, text.find('='));
   std::vector<std::string_view> known;
   for (const Block& block : all_blocks()) {
     known.push_back(block.name);
-    if (name != block.name && (name != "all" || library.shapes(block.rtl).empty())) continue;
+    const bool is_among_all = name == "all" && (!in_system || block.place != nullptr);
+    if (name != block.name && (!is_among_all || library.shapes(block.rtl).empty())) continue;
     require_shapes(block, library);
     blocks.push_back(block);
   }

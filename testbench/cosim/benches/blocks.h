@@ -23,7 +23,8 @@ std::vector<Block> all_blocks();
 
 // BLOCK[=IMPL], as the options give it. Throws InputError.
 struct BlockChoice {
-  explicit BlockChoice(std::string_view text);
+  // In a system, `all` is the blocks that chips have.
+  explicit BlockChoice(std::string_view text, bool in_system = false);
 
   std::vector<Block> blocks;  // several for "all": those that the library has
   RtlLibrary library;
@@ -47,5 +48,11 @@ Block rs_syndrome_block();
 Block sprayer_block();
 Block resequencer_block();
 Block atomic_block();
+
+Block rs_decoder_block();
+Block port_block();
+Block transaction_block();
+Block endpoint_block();
+Block tiled_switch_block();
 
 }  // namespace flitwise

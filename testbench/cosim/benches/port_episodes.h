@@ -1,0 +1,15 @@
+#pragma once
+
+#include "testbench/cosim/benches/port_traffic.h"
+
+namespace flitwise {
+
+// The port, just reset, is cabled to itself, and so is a port of the model with the same packets. Once it has
+// trained, every output and every bit on the wire is the model's, in every cycle.
+void run_clean_episode(Bench& bench, PortPins& rtl);
+
+// Two ports, just reset, are cabled to each other, through bit errors, lost beats, lost lanes and outages.
+// Their errors and their recovery are not the model's, so only rules are checked.
+void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer);
+
+}  // namespace flitwise

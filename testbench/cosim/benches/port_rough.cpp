@@ -1,0 +1,244 @@
+#include <fmt/format.h>
+
+#include "testbench/cosim/benches/port_episodes.h"
+#include "testbench/cosim/benches/wire_image.h"
+
+namespace flitwise {
+namespace {
+
+// A port, and what it sends.
+struct RoughEnd {
+  RoughEnd(PortScene& scene, PortPins& own, PortPins& other)
+      : pins(&own),
+        traffic(scene, own, other, 0.05),
+        cable(scene.cable - 1, Random(scene.bench->random(), "cable")) {}
+
+  PortPins* pins;
+  PortTraffic traffic;
+  BeatCable cable;
+  std::deque<WireBeat> changes;  // to the next beats; one that is not valid drops its beat
+  bool is_cut = false;
+  bool was_up = false;
+  std::uint64_t beats = 0;
+  std::uint64_t errors_seen = 0;
+};
+
+class RoughEpisode {
+ public:
+  enum class Trouble : std::uint8_t { kNoise, kSlips, kLanes, kOutages };
+
+  RoughEpisode(Bench& bench, PortPins& rtl, PortPins& peer, Trouble trouble)
+      : bench_(&bench),
+        trouble_(trouble),
+        scene_(bench, false, trouble == Trouble::kLanes ? 1 : kPortLanes),
+        image_(scene_.profile.phy, scene_.vcs, false),
+        ends_{{{scene_, rtl, peer}, {scene_, peer, rtl}}} {
+    rtl.configure(scene_);
+    peer.configure(scene_);
+    peer.reset();
+    // So their codewords are not in step.
+    for (std::uint64_t lead = bench.random.below(kCodewordSlots); lead != 0; --lead) peer.free_step();
+  }
+
+  void run() {
+    wait_until_up();
+    set_mode(PortTraffic::Mode::kRandom);
+    for (int round = 0; round < 3; ++round) {
+      set_noise(trouble_ == Trouble::kNoise || bench_->random.chance(0.2));
+      make_trouble();
+    }
+    set_noise(false);
+    wait_until_up();
+    set_mode(PortTraffic::Mode::kDraining);
+    wait("the traffic does not drain", kPatience * scene_.round_trip,
+         [&] { return ends_[0].traffic.is_drained() && ends_[1].traffic.is_drained(); });
+    if (!scene_.profile.link.pauses && scene_.profile.link.buffer_flits < 200) check_credits();
+  }
+
+ private:
+  static constexpr Cycle kPatience = 100;
+
+  bool is_interrupted() const { return ends_[0].pins->is_interrupted(); }
+  bool both_are(bool up) const { return ends_[0].was_up == up && ends_[1].was_up == up; }
+  RoughEnd& any_end() { return ends_.at(bench_->random.below(2)); }
+  RoughEnd& other_than(const RoughEnd& end) { return ends_.at(&end == ends_.data() ? 1 : 0); }
+  Cycle timeout() const { return Clock().ceil(scene_.profile.link.replay_timeout); }
+
+  void set_mode(PortTraffic::Mode mode) {
+    for (RoughEnd& end : ends_) end.traffic.mode = mode;
+  }
+  void set_lanes(Word lanes) {
+    for (RoughEnd& end : ends_) end.pins->lanes.put(lanes);
+  }
+  // From one codeword in a thousand to one in three is lost.
+  void set_noise(bool is_noisy) {
+    for (RoughEnd& end : ends_) {
+      const double ber = is_noisy ? 1.2e-3 + (1.5e-3 * bench_->random.uniform()) : 0;
+      end.cable.set_noise({ber, is_noisy && bench_->random.chance(0.5) ? 0.5 : 0});
+    }
+  }
+
+  void send(RoughEnd& end) {
+    WireBeat beat = end.pins->sent();
+    end.beats += beat.valid ? 1 : 0;
+    if (beat.valid && !end.changes.empty() && (beat.first || !end.changes.front().first)) {
+      for (std::size_t w = 0; w < beat.bits.size(); ++w) beat.bits.at(w) ^= end.changes.front().bits.at(w);
+      beat.valid = end.changes.front().valid;
+      end.changes.pop_front();
+    }
+    beat.valid = beat.valid && !end.is_cut;
+    other_than(end).pins->receive(end.cable.carry(beat));
+  }
+
+  void tick() {
+    const bool were_up = both_are(true);
+    for (RoughEnd& end : ends_) end.traffic.drive();
+    for (RoughEnd& end : ends_) end.pins->free_step();
+    for (RoughEnd& end : ends_) {
+      send(end);
+      end.traffic.observe();
+      end.errors_seen += end.pins->rx_error.get();
+      const bool is_up = end.pins->up.get() != 0;
+      if (end.was_up && !is_up && !may_go_down_) end.pins->fail("the link has gone down without a cause");
+      end.was_up = is_up;
+      end.pins->retrain.put(0);
+    }
+    if (were_up && both_are(true)) return;
+    for (RoughEnd& end : ends_) end.traffic.excuse_losses();
+  }
+  void pass(Cycle cycles) {
+    for (; cycles != 0 && !is_interrupted(); --cycles) tick();
+  }
+  template <class IsDone>
+  Cycle wait(const char* failure, Cycle most, IsDone is_done) {
+    Cycle waited = 0;
+    for (; !is_done() && !is_interrupted(); ++waited) {
+      if (waited == most) ends_[0].pins->fail(failure);
+      tick();
+    }
+    return waited;
+  }
+  void wait_until_up() {
+    wait("the link does not train", kPatience * scene_.round_trip, [&] { return both_are(true); });
+  }
+
+  // A codeword that the decoder passes though it is wrong, or one that has lost its beats. Neither may go
+  // unnoticed.
+  void slip() {
+    RoughEnd& end = any_end();
+    Bytes wrong(std::size_t{kCodewordSlots} * kFlitBytes);
+    wrong[bench_->random.below(wrong.size())] = bit(bench_->random.below(8));
+    const CodewordBeats changes = image_.encode(wrong, 0);
+    end.changes.assign(changes.begin(), changes.end());
+    if (bench_->random.chance(0.3)) end.changes.at(bench_->between(1, kCodewordSlots - 1)).valid = false;
+    const std::uint64_t before = other_than(end).errors_seen;
+    wait("a wrong codeword has passed", scene_.round_trip + (2 * Cycle{kCodewordSlots}),
+         [&] { return other_than(end).errors_seen != before; });
+    pass(static_cast<Cycle>(bench_->between(1, scene_.round_trip)));
+  }
+
+  void lose_lanes() {
+    const Word lanes = bench_->between(1, kPortLanes - 1);
+    const auto cycles = static_cast<Cycle>(kPortLanes * bench_->between(50, 150));
+    set_lanes(lanes);
+    pass(kCodewordSlots);
+    const std::uint64_t before = ends_[0].beats;
+    pass(cycles);
+    if (ends_[0].beats - before != cycles * lanes / kPortLanes && !is_interrupted())
+      ends_[0].pins->fail(
+          fmt::format("{} lanes have sent {} beats in {} cycles", lanes, ends_[0].beats - before, cycles));
+    set_lanes(kPortLanes);
+  }
+
+  // With no ACK at all, the sender replays as often as it may, and then gives up.
+  void cut_until_given_up() {
+    RoughEnd& end = any_end();
+    end.traffic.mode = PortTraffic::Mode::kDraining;
+    set_noise(false);
+    wait("the traffic does not drain", kPatience * scene_.round_trip,
+         [&] { return end.traffic.is_drained(); });
+    pass(scene_.round_trip + timeout());
+    const auto replays = static_cast<Cycle>(bench_->between(1, 2));
+    end.pins->max_replays.put(replays);
+    end.is_cut = true;
+    end.traffic.mode = PortTraffic::Mode::kFilling;
+    wait("nothing is sent", scene_.round_trip, [&] { return end.traffic.has_frames_out(); });
+    const Cycle waited =
+        wait("the sender does not give up", ((replays + 1) * timeout()) + (4 * Cycle{kCodewordSlots}),
+             [&] { return !end.was_up; });
+    if (waited < (replays + 1) * timeout() && !is_interrupted())
+      end.pins->fail("the sender has given up too soon");
+    end.pins->max_replays.put(scene_.profile.link.max_replays);
+    end.is_cut = false;
+    end.traffic.mode = PortTraffic::Mode::kRandom;
+  }
+
+  // Either end takes the other down with it. Some trainings are cut short, or lose their last slots.
+  void outage() {
+    pass(static_cast<Cycle>(bench_->between(1, scene_.round_trip)));
+    may_go_down_ = true;
+    RoughEnd& end = any_end();
+    if (const std::uint64_t kind = bench_->random.below(3); kind == 0) {
+      cut_until_given_up();
+    } else if (kind == 1) {
+      end.pins->retrain.put(1);
+    } else {
+      set_lanes(0);
+      pass(static_cast<Cycle>(bench_->between(1, 200)));
+      set_lanes(kPortLanes);
+    }
+    Cycle trained =
+        wait("an end has stayed up", kPatience * scene_.round_trip, [&] { return both_are(false); });
+    if (bench_->random.chance(0.5)) {
+      pass(static_cast<Cycle>(bench_->between(scene_.round_trip, 2 * scene_.round_trip)));
+      trained += 2 * scene_.round_trip;
+      RoughEnd& disturbed = any_end();
+      disturbed.pins->retrain.put(bench_->random.chance(0.5));
+      disturbed.is_cut = true;
+      pass(scene_.round_trip / 2);
+      disturbed.is_cut = false;
+      pass(scene_.round_trip);
+    }
+    trained += wait("the link does not train", kPatience * scene_.round_trip, [&] { return both_are(true); });
+    if (trained < scene_.round_trip && !is_interrupted()) end.pins->fail("the link has trained too soon");
+    may_go_down_ = false;
+  }
+
+  void make_trouble() {
+    if (trouble_ == Trouble::kSlips) {
+      slip();
+    } else if (trouble_ == Trouble::kLanes) {
+      lose_lanes();
+    } else if (trouble_ == Trouble::kOutages) {
+      outage();
+    } else {
+      pass(2 * scene_.round_trip);
+    }
+  }
+
+  void check_credits() {
+    pass(scene_.round_trip + timeout());
+    set_mode(PortTraffic::Mode::kFilling);
+    for (Cycle quiet = 0; quiet < scene_.round_trip + timeout() && !is_interrupted(); ++quiet) {
+      tick();
+      for (const RoughEnd& end : ends_) quiet = any(std::as_const(end.pins->tx_left).bits()) ? 0 : quiet;
+    }
+    if (is_interrupted()) return;
+    for (const RoughEnd& end : ends_) end.traffic.check_credits();
+  }
+
+  Bench* bench_;
+  Trouble trouble_;
+  PortScene scene_;
+  WireImage image_;
+  std::array<RoughEnd, 2> ends_;
+  bool may_go_down_ = false;
+};
+
+}  // namespace
+
+void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer) {
+  RoughEpisode(bench, rtl, peer, static_cast<RoughEpisode::Trouble>(bench.random.below(4))).run();
+}
+
+}  // namespace flitwise
