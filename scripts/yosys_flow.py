@@ -1,5 +1,6 @@
 """What scripts/prove and scripts/synthesise share: running Yosys and ABC, and printing tables."""
 
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -31,6 +32,18 @@ def run_tool(command: Sequence[str], folder: Path) -> str:
 def yosys(commands: Iterable[str], folder: Path) -> None:
     """Runs the commands in the folder. A warning is an error, since Yosys only warns as it invents a wire."""
     run_tool(["yosys", "-q", "-e", ".", "-p", "; ".join(commands)], folder)
+
+
+def sources_in(rtl: Path) -> dict[str, Path]:
+    """By module, in that folder and below."""
+    return {source.stem: source for source in sorted(rtl.rglob("*.sv"), key=lambda source: source.stem)}
+
+
+def copy_sources(rtl: Path, folder: Path) -> None:
+    """Into one folder, for elaborate()."""
+    (folder / "rtl").mkdir()
+    for source in sources_in(rtl).values():
+        shutil.copy(source, folder / "rtl")
 
 
 def elaborate(source: str, shape: Shape, mode: str) -> list[str]:

@@ -35,7 +35,7 @@ module endpoint #(
     input  wire  [    DataWidth-1:0] op_data_i,
     output logic                     done_valid_o,
     output logic [             15:0] done_id_o,
-    output logic [    DataWidth-1:0] done_data_o,
+    output logic [    DataWidth-1:0] done_data_o,     // beyond the response's payload it means nothing
     // For observers: the memory has taken a request, or a copy of one.
     output logic                     served_valid_o,
     output logic [     GpuWidth-1:0] served_src_o,

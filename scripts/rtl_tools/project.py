@@ -39,7 +39,12 @@ def share(part: int, whole: int) -> str:
 
 
 def read_modules(folder: Path = RTL) -> dict[str, str]:
-    return {path.stem: path.read_text("utf-8") for path in sorted(folder.glob("*.sv"))}
+    return {path.stem: path.read_text("utf-8") for path in sorted(folder.rglob("*.sv"))}
+
+
+def path_of(module: str) -> Path:
+    """From the project's root."""
+    return next(RTL.rglob(f"{module}.sv")).relative_to(ROOT)
 
 
 def blank(text: str) -> str:

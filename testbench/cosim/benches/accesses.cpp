@@ -30,8 +30,7 @@ void OpenAccess::serve(MemoryContents& memory) {
 const char* OpenAccess::fault_of(std::span<const std::uint8_t> data) const {
   if (answers.empty()) return "was answered before it reached the memory";
   const auto is_given = [&](const Bytes& answer) {
-    return std::ranges::equal(data.first(answer.size()), answer) &&
-           std::ranges::all_of(data.subspan(answer.size()), [](std::uint8_t byte) { return byte == 0; });
+    return std::ranges::equal(data.first(answer.size()), answer);
   };
   return std::ranges::any_of(answers, is_given) ? nullptr
                                                 : "returned other bytes than its memory should hold";

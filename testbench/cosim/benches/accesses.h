@@ -32,7 +32,7 @@ struct OpenAccess {
   std::vector<Bytes> answers{};
 
   void serve(MemoryContents& memory);
-  // `data` is an answer and then zeros. Returns null, or what is wrong with it.
+  // `data` starts with an answer. Returns null, or what is wrong with it.
   const char* fault_of(std::span<const std::uint8_t> data) const;
 };
 

@@ -147,6 +147,8 @@ class EndpointEpisode {
       rtl_->fail("a request is repeated too often");
     kSrcField.put(bytes, op.access.dst);
     kDstField.put(bytes, own_);
+    bytes.resize(bytes.size() - kCrcBytes);
+    append_crc(bytes);
     channels_.at(vc).returning.push_back(std::move(bytes));
   }
 

@@ -33,6 +33,7 @@ class RoughEpisode {
         scene_(bench, false, trouble == Trouble::kLanes ? 1 : kPortLanes),
         image_(scene_.profile.phy, scene_.vcs, false),
         ends_{{{scene_, rtl, peer}, {scene_, peer, rtl}}} {
+    scene_.may_slip = trouble == Trouble::kSlips;
     rtl.configure(scene_);
     peer.configure(scene_);
     peer.reset();

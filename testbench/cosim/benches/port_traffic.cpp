@@ -183,6 +183,7 @@ void PortTraffic::check_arrival(Vc vc, bool is_marked) {
   const bool is_whole = has_right_crc(bytes);
   if (!is_whole && !(is_marked && scene_->cuts_through))
     to_->fail("a packet that is not poisoned has a wrong CRC");
+  if (!is_whole && scene_->may_slip) return;
   auto sent = channel.under_way.begin();
   for (; sent != channel.under_way.end(); ++sent) {
     if (has_same_packet(sent->bytes, bytes, is_whole ? kCrcBytes : bytes.size() - kFlitBytes)) break;

@@ -24,6 +24,8 @@ struct PortScene {
   bool cuts_through;
   Cycle cable;
   Cycle round_trip;  // at its longest
+  bool may_slip =
+      false;  // the decoder may pass a wrong codeword, so the head of a poisoned packet may be wrong
   SpanTable spans;
   PacketPool packets;
   PortProfile profile;

@@ -16,6 +16,8 @@ struct Means {
   double operations = 0;
   double latency_ns = 0;
   double per_ns = 0;  // operations
+
+  void add(double ns) { latency_ns += (ns - latency_ns) / ++operations; }
 };
 
 Means means_of(const OpLog& log, const Recorder::Window& window) {
@@ -23,18 +25,32 @@ Means means_of(const OpLog& log, const Recorder::Window& window) {
   Time last = 0;
   for (const OpLog::Op& op : log.ops) {
     if (!window.holds(op.completed)) continue;
-    means.latency_ns += (to_ns(op.completed - op.issued) - means.latency_ns) / ++means.operations;
+    means.add(to_ns(op.completed - op.issued));
     last = std::max(last, op.completed);
   }
   means.per_ns = means.operations / to_ns(window.end == kNever ? last : window.end - window.start);
   return means;
 }
 
-// A row that is repeated has one id for all its attempts, which pair off in order.
-void pair_off(const OpLog& model, const OpLog& rtl, const Recorder::Window& window,
+// Of the mean of some groups' means; 0 for a single group.
+double standard_error(const std::map<GpuId, Means>& groups) {
+  const auto count = static_cast<double>(groups.size());
+  double sum = 0;
+  double squares = 0;
+  for (const auto& [gpu, group] : groups) {
+    sum += group.latency_ns;
+    squares += group.latency_ns * group.latency_ns;
+  }
+  return count < 2 ? 0 : std::sqrt(std::max(0.0, squares - (sum * sum / count)) / (count * (count - 1)));
+}
+
+// Returns the standard error of the mean difference, from how it varies between GPUs. A row that is repeated has one
+// id for all its attempts, which pair off in order.
+double pair_off(const OpLog& model, const OpLog& rtl, const Recorder::Window& window,
               Result::RtlFabric& fabric) {
   std::map<std::pair<GpuId, std::uint64_t>, std::deque<const OpLog::Op*>> unpaired;
   for (const OpLog::Op& op : model.ops) unpaired[{op.gpu, op.id}].push_back(&op);
+  std::map<GpuId, Means> differences;
   for (const OpLog::Op& op : rtl.ops) {
     auto& twins = unpaired[{op.gpu, op.id}];
     if (twins.empty()) continue;
@@ -44,7 +60,9 @@ void pair_off(const OpLog& model, const OpLog& rtl, const Recorder::Window& wind
     ++fabric.operations;
     const Time difference = (op.completed - op.issued) - (twin.completed - twin.issued);
     fabric.largest_difference_ns = std::max(fabric.largest_difference_ns, to_ns(std::abs(difference)));
+    differences[op.gpu].add(to_ns(difference));
   }
+  return standard_error(differences);
 }
 
 // Whether there was never more than one packet of the job under way.
@@ -109,14 +127,15 @@ OpLog RtlComparison::model_log() const {
   return log;
 }
 
-// A cycle's difference can move a packet into another codeword, so few operations are given more room.
+// A cycle's difference can move a packet into another codeword, and near saturation change who wins from then on. So
+// the tolerance is widened by what chance explains.
 void RtlComparison::judge_times(const OpLog& model, const OpLog& rtl, bool has_backgrounds,
                                 Result& result) const {
   Result::RtlFabric& fabric = *result.rtl.fabric;
   const Recorder::Window& window = job_->window();
   const Means expected = means_of(model, window);
   const Means got = means_of(rtl, window);
-  pair_off(model, rtl, window, fabric);
+  const double error_ns = pair_off(model, rtl, window, fabric);
   if (fabric.operations == 0 || got.operations == 0) {
     if (fabric_->faults().empty())
       result.report(Status::kCheckFailed,
@@ -140,15 +159,14 @@ void RtlComparison::judge_times(const OpLog& model, const OpLog& rtl, bool has_b
   if (has_losses)
     result.report(Status::kCheckFailed, "--rtl fabric: the RTL has lost codewords on a wire without errors");
   if (!has_backgrounds && window.end == kNever && is_one_at_a_time(rtl)) return judge_idle_times(result);
-  const auto require = [&](const char* what, double ratio, double noise) {
-    if (std::abs(ratio - 1) <= kTolerance + (noise / std::sqrt(expected.operations))) return;
-    result.report(Status::kCheckFailed,
-                  fmt::format("--rtl fabric: the RTL's {} is {:.3f} times the model's", what, ratio));
+  const auto require = [&](const char* what, double ratio, double chance) {
+    if (std::abs(ratio - 1) <= kTolerance + chance) return;
+    result.report(Status::kCheckFailed, fmt::format("--rtl fabric: the RTL's {} is {:.3f} times the model's", what, ratio));
   };
-  require("mean latency", *fabric.mean_latency_ratio, kCodewordSlots / expected.latency_ns);
-  if (window.end != kNever)
-    require("throughput", *fabric.throughput_ratio,
-            1 / std::sqrt(expected.operations) * fabric_->topology().gpus());
+  constexpr double kErrors = 4;
+  const double one_in_root = 1 / std::sqrt(expected.operations);
+  require("mean latency", *fabric.mean_latency_ratio, ((kCodewordSlots * one_in_root) + (kErrors * error_ns)) / expected.latency_ns);
+  if (window.end != kNever) require("throughput", *fabric.throughput_ratio, one_in_root / 2);
 }
 
 void RtlComparison::conclude(std::span<const std::unique_ptr<Job>> backgrounds, std::uint64_t seed,

@@ -162,8 +162,9 @@ void RtlHost::finish(Cycle cycle) {
   }
   if (streams_.empty()) return;
   Running& running = *packet.running;
-  if (packet.offset < sizeof(Word))
-    running.value |= PacketField{0, sizeof(Word)}.of(done_data_.span()) << (8 * packet.offset);
+  if (packet.offset < sizeof(Word) && !is_write(access.kind))
+    running.value |= PacketField{0, std::min<unsigned>(sizeof(Word), access.bytes)}.of(done_data_.span())
+                     << (8 * packet.offset);
   if ((running.done_bytes += access.bytes) != running.op.bytes) return;
   on_done({running.op, running.stream == 0, access.bytes == running.op.bytes, packet.stamps});
   complete(running, cycle);
