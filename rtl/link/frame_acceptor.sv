@@ -22,6 +22,7 @@ module frame_acceptor #(
     input  wire  [    7:0] vc_i,
     input  wire  [Vcs-1:0] fits_i,           // by channel
     output logic [Vcs-1:0] write_o,
+    output logic [Vcs-1:0] ends_o,           // that flit is the frame's last
     output logic           keep_o,
     output logic           undo_o,
     output logic           ack_o,            // expected_o changes on the next edge
@@ -36,8 +37,9 @@ module frame_acceptor #(
 
   assign wanted    = Vcs'(is_head_i && listens_i && sequence_i == next_q) << vc_i;
   assign write_o   = (wanted & fits_i) | (valid_i ? open_q : '0);
+  assign ends_o    = valid_i && is_last_i ? open_q : '0;
   assign refused_d = refused_q || (wanted & ~fits_i) != '0;
-  assign next_d    = write_o != '0 && is_last_i ? (next_q + 1'b1) & sequence_mask_i : next_q;
+  assign next_d    = ends_o != '0 ? (next_q + 1'b1) & sequence_mask_i : next_q;
   assign keep_o    = verdict_i && is_sound_i && listens_i;
   assign undo_o    = verdict_i && !keep_o;
   assign ack_o     = keep_o && next_d != expected_o;

@@ -5,7 +5,7 @@
 `default_nettype none
 
 module packet_ram #(
-    parameter  int Depth      = 8,  // flits; a power of two
+    parameter  int Depth      = 32,  // flits; a power of two, from 32
     parameter  int WordFlits  = 1,  // likewise, and smaller
     localparam int PlaceWidth = $clog2(Depth) + 1
 ) (
@@ -22,24 +22,24 @@ module packet_ram #(
     output logic [WordFlits*160-1:0] word_o,   // the first flit is the lowest
     output logic                     last_o,
     output logic [              1:0] marks_o,  // of any of its flits
-    output logic [   PlaceWidth-1:0] beyond_o  // the place behind that word
+    output logic [              5:0] flits_o   // that it has
 );
 
   localparam int Rows = Depth / WordFlits;
   localparam int BankShift = $clog2(WordFlits);
 
-  logic [PlaceWidth-1:0] front_d, front_q, flits;
-  logic [WordFlits-1:0] ends, in_word, high_marks, low_marks;
+  logic [PlaceWidth-1:0] front_d, front_q;
+  logic [WordFlits-1:0] ends, in_word, is_its_last, high_marks, low_marks;
 
-  assign in_word  = ends ^ (ends - 1'b1);
-  assign last_o   = ends != '0;
-  assign marks_o  = {(high_marks & in_word) != '0, (low_marks & in_word) != '0};
-  assign beyond_o = front_q + flits;
-  assign front_d  = valid_o && ready_i ? beyond_o : front_q;
+  assign in_word     = ends ^ (ends - 1'b1);
+  assign is_its_last = in_word & ~(in_word >> 1);
+  assign last_o      = ends != '0;
+  assign marks_o     = {(high_marks & in_word) != '0, (low_marks & in_word) != '0};
+  assign front_d     = valid_o && ready_i ? front_q + PlaceWidth'(flits_o) : front_q;
 
   always_comb begin
-    flits = '0;
-    for (int i = 0; i < WordFlits; i++) if (in_word[i]) flits = PlaceWidth'(i + 1);
+    flits_o = '0;
+    for (int i = 0; i < WordFlits; i++) flits_o = flits_o | (is_its_last[i] ? 6'(i + 1) : '0);
   end
 
   // Step 0 is the banks, and each later one rotates them by a bit of the front's place.
@@ -78,9 +78,9 @@ module packet_ram #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin : contract
     if (rst_ni) begin
-      word_ends_within_the_limit : assert (!valid_o || flits <= limit_i - front_q);
+      word_ends_within_the_limit : assert (!valid_o || PlaceWidth'(flits_o) <= limit_i - front_q);
 
-      word_wraps_round_the_ring : cover (valid_o && beyond_o[PlaceWidth-1] != front_q[PlaceWidth-1]);
+      word_wraps_round_the_ring : cover (front_d[PlaceWidth-1] != front_q[PlaceWidth-1]);
     end
   end
 `endif

@@ -9,7 +9,7 @@
 module port_receiver #(
     parameter int Vcs         = 2,
     parameter int MaxFlits    = 4,
-    parameter int BufferDepth = 16,
+    parameter int BufferDepth = 32,
     parameter int WordFlits   = 1
 ) (
     input  wire                          clk_i,
@@ -55,7 +55,7 @@ module port_receiver #(
   logic has_control_d, has_control_q;
   logic [4:0] index;
   logic [159:0] slot;
-  logic [Vcs-1:0] fits, writes, pausing, levels_change;
+  logic [Vcs-1:0] fits, writes, ends, pausing, levels_change;
   logic [Vcs*16-1:0] counts;
   logic [23:0] expected;
   logic [7:0] nack_count;
@@ -74,7 +74,8 @@ module port_receiver #(
   ) u_acceptor (
       .clk_i, .rst_ni, .listens_i, .sequence_mask_i,
       .valid_i(valid), .is_head_i(is_head), .is_last_i(is_last), .verdict_i(verdict), .is_sound_i(is_sound),
-      .sequence_i(slot[47:24]), .vc_i(slot[55:48]), .fits_i(fits), .write_o(writes), .keep_o(keeps), .undo_o(undoes),
+      .sequence_i(slot[47:24]), .vc_i(slot[55:48]), .fits_i(fits), .write_o(writes), .ends_o(ends),
+      .keep_o(keeps), .undo_o(undoes),
       .ack_o(acks), .nack_o(nacks), .expected_o(expected), .nacks_o(nack_count)
   );
 
@@ -86,7 +87,7 @@ module port_receiver #(
     ) u_buffer (
         .clk_i, .rst_ni, .cut_through_i, .free_flits_i(buffer_flits_i - occupancy),
         .valid_i(valid), .index_i(index), .slot_i(slot), .fits_o(fits[v]),
-        .write_i(writes[v]), .is_head_i(is_head), .is_last_i(is_last), .keep_i(keeps), .undo_i(undoes),
+        .write_i(writes[v]), .is_head_i(is_head), .ends_i(ends[v]), .keep_i(keeps), .undo_i(undoes),
         .arriving_o(arriving), .leaving_o(leaving), .rx_flits_o(rx_flits_o[v*16+:16]),
         .rx_valid_o(rx_valid_o[v]), .rx_ready_i(rx_ready_i[v]), .rx_last_o(rx_last_o[v]),
         .rx_poisoned_o(rx_poisoned_o[v]), .rx_data_o(rx_data_o[v*WordFlits*160+:WordFlits*160])

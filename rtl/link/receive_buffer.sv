@@ -10,7 +10,7 @@
 `default_nettype none
 
 module receive_buffer #(
-    parameter  int Depth      = 16,  // flits; a power of two
+    parameter  int Depth      = 32,  // flits; a power of two
     parameter  int WordFlits  = 1,
     localparam int PlaceWidth = $clog2(Depth) + 1
 ) (
@@ -24,7 +24,7 @@ module receive_buffer #(
     output logic                     fits_o,          // the frame that it starts
     input  wire                      write_i,
     input  wire                      is_head_i,
-    input  wire                      is_last_i,
+    input  wire                      ends_i,          // with write_i: the last flit, which is not a head
     input  wire                      keep_i,          // with the last slot of a codeword
     input  wire                      undo_i,          // likewise
     output logic [             15:0] arriving_o,      // flits of whole packets, with keep_i
@@ -41,35 +41,36 @@ module receive_buffer #(
 
   // Places: behind the last flit written, the last whole packet, those that have arrived, and what is on offer.
   logic [PlaceWidth-1:0] tail_d, tail_q, whole_d, whole_q, arrived_q, offered_q;
-  logic [PlaceWidth-1:0] end_d, end_q, held_end_q, freed_q, beyond, pending, arriving, leaving, on_offer;
+  logic [PlaceWidth-1:0] end_d, end_q, held_end_q, freed_q, pending, arriving, on_offer;
+  logic [5:0] word_flits, taken_d, taken_q;  // of the first packet
   logic [4:0] head_index_d, head_index_q, held_index_q;
   logic is_held_q, goes_early, went_early_q, poisons, has_poisoned_q, packet_leaves, poisoned_here;
 
   assign tail_d        = write_i ? tail_q + 1'b1 : tail_q;
-  assign whole_d       = write_i && is_last_i ? tail_d : whole_q;
+  assign whole_d       = ends_i ? tail_q + 1'b1 : whole_q;
   assign end_d         = is_head_i ? tail_q + slot_i[8+:PlaceWidth] : end_q;
   assign head_index_d  = is_head_i ? index_i : head_index_q;
   assign goes_early    = is_held_q && valid_i && index_i + 1'b1 == held_index_q;
   assign poisons       = undo_i && went_early_q;
   assign pending       = tail_q - arrived_q;
   assign arriving      = whole_d - arrived_q;
-  assign leaving       = beyond - freed_q;
+  assign taken_d       = taken_q + word_flits;
   assign on_offer      = offered_q - freed_q;
   assign rx_flits_o    = 16'(on_offer);
   assign fits_o        = 16'(pending) + slot_i[23:8] <= free_flits_i;
   assign arriving_o    = keep_i ? 16'(arriving) : '0;
   assign packet_leaves = rx_valid_o && rx_ready_i && rx_last_o;
-  assign leaving_o     = packet_leaves && !poisoned_here ? 16'(leaving) : '0;
+  assign leaving_o     = packet_leaves && !poisoned_here ? 16'(taken_d) : '0;
 
   packet_ram #(
       .Depth(Depth), .WordFlits(WordFlits)
   ) u_flits (
       .clk_i, .rst_ni, .write_i(write_i || poisons),
       .place_i((PlaceWidth - 1)'(poisons ? held_end_q - 1'b1 : tail_q)),
-      .flit_i(poisons ? 160'd1 << PoisonBit : slot_i), .last_i(poisons || is_last_i),
-      .marks_i({poisons, poisons || (is_last_i && slot_i[PoisonBit])}),
+      .flit_i(poisons ? 160'd1 << PoisonBit : slot_i), .last_i(poisons || ends_i),
+      .marks_i({poisons, poisons || (ends_i && slot_i[PoisonBit])}),
       .limit_i(offered_q), .valid_o(rx_valid_o), .ready_i(rx_ready_i), .word_o(rx_data_o), .last_o(rx_last_o),
-      .marks_o({poisoned_here, rx_poisoned_o}), .beyond_o(beyond)
+      .marks_o({poisoned_here, rx_poisoned_o}), .flits_o(word_flits)
   );
 
   always_ff @(posedge clk_i) begin
@@ -77,7 +78,7 @@ module receive_buffer #(
     if (keep_i) {held_end_q, held_index_q} <= {end_d, head_index_d};
 
     if (!rst_ni) begin
-      {tail_q, whole_q, arrived_q, offered_q, freed_q, is_held_q, went_early_q, has_poisoned_q} <= '0;
+      {tail_q, whole_q, arrived_q, offered_q, freed_q, taken_q, is_held_q, went_early_q, has_poisoned_q} <= '0;
     end else begin
       {tail_q, whole_q} <= {tail_d, whole_d};
       if (undo_i) {tail_q, whole_q, arrived_q} <= {3{offered_q}};
@@ -87,7 +88,8 @@ module receive_buffer #(
         is_held_q    <= keep_i && tail_d != whole_d && cut_through_i && !has_poisoned_q;
         went_early_q <= 1'b0;
       end
-      if (packet_leaves) freed_q <= beyond;
+      if (rx_valid_o && rx_ready_i) taken_q <= rx_last_o ? '0 : taken_d;
+      if (packet_leaves) freed_q <= freed_q + PlaceWidth'(taken_d);
       has_poisoned_q <= poisons || (has_poisoned_q && !(packet_leaves && poisoned_here));
     end
   end

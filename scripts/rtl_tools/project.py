@@ -11,7 +11,7 @@ BUILD = Path(os.environ.get("FLITWISE_BUILD_DIR") or ROOT / "build").resolve()
 
 COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 CONDITIONAL = re.compile(r"`(ifn?def\s+\w+|endif)")
-BLOCK = re.compile(r"^flitwise_block\(\s*(\w+)\s+(\w+)", re.MULTILINE)
+BLOCK = re.compile(r"^flitwise_block\(\s*(\w+)\s+(\w+)[^)]*?SMALL([\sx\d]+)", re.MULTILINE)
 
 
 class ToolError(Exception):
@@ -76,7 +76,8 @@ def modules_under(top: str, modules: dict[str, str]) -> set[str]:
 
 
 def blocks_by_module(shapes: str, modules: dict[str, str]) -> dict[str, list[str]]:
-    """The blocks of shapes.cmake that contain each module, the smallest first."""
-    parts = {block: modules_under(top, modules) for block, top in BLOCK.findall(shapes)}
+    """Each BLOCK_SHAPE of shapes.cmake that is SMALL and contains a module, the smallest blocks first."""
+    parts = {f"{block}_{shape}": modules_under(top, modules)
+             for block, top, small in BLOCK.findall(shapes) for shape in small.split()}
     ordered = sorted(parts, key=lambda block: sum(len(modules[name]) for name in parts[block]))
     return {name: [block for block in ordered if name in parts[block]] for name in modules}

@@ -53,11 +53,12 @@ std::vector<VerifyCase> read_cases(const Arguments& arguments) {
 }
 
 // A cycle costs about as much as its ports are wide.
-std::uint64_t default_cycles(const RtlShape& shape) {
+std::uint64_t default_cycles(const VerifyCase& each) {
+  const RtlShape& shape = each.shape;
   constexpr std::uint64_t kPortBitsOfARun = 15'000'000;
   std::uint64_t bits = 0;
   for (unsigned i = 0; i < shape.module->port_count; ++i) bits += shape.module->ports[i].bits;
-  return std::clamp<std::uint64_t>(kPortBitsOfARun / bits, 500, 20'000);
+  return std::clamp<std::uint64_t>(kPortBitsOfARun / bits, each.block.least_cycles, 20'000);
 }
 
 int list_blocks(const std::vector<VerifyCase>& cases, const Outputs& outputs) {
@@ -122,7 +123,7 @@ class Regression {
 
  private:
   void run_seed(const VerifyCase& each, std::uint64_t seed, bool is_last, VerifyRow& row) {
-    const std::uint64_t cycles = cycles_ != 0 ? cycles_ : default_cycles(each.shape);
+    const std::uint64_t cycles = cycles_ != 0 ? cycles_ : default_cycles(each);
     const std::size_t remembered = arguments_->has("--vectors") ? SIZE_MAX
                                    : records_                   ? kMostRecordedCycles
                                                                 : kCyclesBeforeMismatch;

@@ -23,7 +23,7 @@ flitwise_block(atomic atomic_alu PARAMETERS Width SMALL 16 64)
 
 flitwise_block(rs_decoder rs_decoder PARAMETERS Parity Symbols Length SMALL 4x2x16 6x3x27 HEAVY 4x2x16 30x17x544)
 flitwise_block(port port PARAMETERS Vcs BufferDepth Frames WordFlits
-  SMALL 3x128x32x1 2x128x16x16 HEAVY 2x1024x256x1 2x1024x256x16)
+  SMALL 3x256x64x1 2x128x16x16 HEAVY 2x1024x256x1 2x1024x256x16)
 flitwise_block(transaction transaction PARAMETERS Tags Gpus Lines LineBytes
   SMALL 2x2x4x16 5x3x8x32 HEAVY 5x3x8x32 64x8x256x64)
 flitwise_block(endpoint endpoint PARAMETERS Tags Gpus Lines LineBytes SMALL 5x3x8x64 HEAVY 256x64x16384x256)

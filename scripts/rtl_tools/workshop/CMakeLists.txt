@@ -1,5 +1,5 @@
-# Where scripts/mutate compiles its copy of the RTL, in the folder RTL: a library for each block, at its SMALL
-# shapes. A mutant is compiled once and mostly fails within a few cycles, so only the time to compile matters.
+# Where scripts/mutate compiles its copy of the RTL, in the folder RTL: a library for each SMALL shape of each
+# block. A mutant is compiled once and mostly fails within a few cycles, so only the time to compile matters.
 cmake_minimum_required(VERSION 3.25)
 project(workshop LANGUAGES CXX)
 
@@ -13,10 +13,19 @@ add_library(headers MODULE ${PROJECT_BINARY_DIR}/headers.cpp)
 function(flitwise_block block module)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "PARAMETERS;SMALL;SYSTEM;HEAVY;LONG")
   flitwise_rtl_sources(sources ${RTL} ${module})
-  # A fault that only lint would notice must still face the regression.
-  flitwise_add_rtl(${block} BLOCK ${block} TOP ${module} ${sources}
-    PARAMETERS ${arg_PARAMETERS} SHAPES ${arg_SMALL} VERILATOR_ARGS -Wno-fatal)
-  target_precompile_headers(${block}_rtl REUSE_FROM headers)
+  foreach(shape IN LISTS arg_SMALL)
+    # A fault that only lint would notice must still face the regression.
+    flitwise_add_rtl(${block}_${shape} BLOCK ${block} TOP ${module} ${sources}
+      PARAMETERS ${arg_PARAMETERS} SHAPES ${shape} VERILATOR_ARGS -Wno-fatal)
+    if(arg_HEAVY)
+      # Its regression is long enough to repay some optimising.
+      target_compile_options(${block}_${shape}_rtl PRIVATE "SHELL:-include rtl_messages.h")
+      get_target_property(files ${block}_${shape}_rtl SOURCES)
+      set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS -Og)
+    else()
+      target_precompile_headers(${block}_${shape}_rtl REUSE_FROM headers)
+    endif()
+  endforeach()
 endfunction()
 
 function(flitwise_tile_grids)

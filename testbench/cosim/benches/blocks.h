@@ -17,6 +17,7 @@ struct Block {
   void (*exercise)(Bench&);
   void (*place)(Placement&);  // does nothing at a chip that lacks the block; null if no chip has it
   std::string_view rtl = name;
+  std::uint64_t least_cycles = 500;  // of a run, by default
 };
 
 std::vector<Block> all_blocks();

@@ -10,19 +10,23 @@ void exercise_port(Bench& bench) {
   setup.instance += "'s peer";
   setup.remembered_cycles = 0;
   PortPins peer(setup);
-  for (bool is_clean = setup.seed % 2 != 0; bench.next_episode(); is_clean = !is_clean)
-    is_clean ? run_clean_episode(bench, rtl) : run_rough_episode(bench, rtl, peer);
+  for (std::uint64_t turn = 3 * setup.seed; bench.next_episode(); ++turn)
+    turn % 2 != 0 ? run_clean_episode(bench, rtl) : run_rough_episode(bench, rtl, peer, turn / 2);
 }
 
 }  // namespace
 
 Block port_block() {
+  // A round trip alone takes hundreds.
+  constexpr std::uint64_t kCycles = 20'000;
   return {"port",
           "A whole port with payload, from packets to FEC symbols",
           "<channels>x<flits of a buffer>x<frames>x<flits of a word>",
           "",
           exercise_port,
-          nullptr};
+          nullptr,
+          "port",
+          kCycles};
 }
 
 }  // namespace flitwise

@@ -9,7 +9,8 @@ namespace flitwise {
 void run_clean_episode(Bench& bench, PortPins& rtl);
 
 // Two ports, just reset, are cabled to each other, through bit errors, lost beats, lost lanes and outages.
-// Their errors and their recovery are not the model's, so only rules are checked.
-void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer);
+// Their errors and their recovery are not the model's, so only rules are checked. The kinds of trouble take
+// turns.
+void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer, std::uint64_t turn);
 
 }  // namespace flitwise

@@ -19,6 +19,7 @@ struct RoughEnd {
   std::deque<WireBeat> changes;  // to the next beats; one that is not valid drops its beat
   bool is_cut = false;
   bool was_up = false;
+  bool is_ready = false;  // as its training slots say
   std::uint64_t beats = 0;
   std::uint64_t errors_seen = 0;
 };
@@ -49,7 +50,7 @@ class RoughEpisode {
       make_trouble();
     }
     set_noise(false);
-    wait_until_up();
+    fill_one_wire();
     set_mode(PortTraffic::Mode::kDraining);
     wait("the traffic does not drain", kPatience * scene_.round_trip,
          [&] { return ends_[0].traffic.is_drained() && ends_[1].traffic.is_drained(); });
@@ -71,10 +72,10 @@ class RoughEpisode {
   void set_lanes(Word lanes) {
     for (RoughEnd& end : ends_) end.pins->lanes.put(lanes);
   }
-  // From one codeword in a thousand to one in three is lost.
+  // Up to about one codeword in three is lost.
   void set_noise(bool is_noisy) {
     for (RoughEnd& end : ends_) {
-      const double ber = is_noisy ? 1.2e-3 + (1.5e-3 * bench_->random.uniform()) : 0;
+      const double ber = is_noisy ? 1.8e-3 + (1e-3 * bench_->random.uniform()) : 0;
       end.cable.set_noise({ber, is_noisy && bench_->random.chance(0.5) ? 0.5 : 0});
     }
   }
@@ -82,6 +83,9 @@ class RoughEpisode {
   void send(RoughEnd& end) {
     WireBeat beat = end.pins->sent();
     end.beats += beat.valid ? 1 : 0;
+    // A codeword's first slot lies behind its lead, and starts with its type and flags.
+    constexpr Word kReadyTraining = 0x0103;
+    if (beat.valid && beat.first) end.is_ready = ((beat.bits[0] >> 10) & 0xffff) == kReadyTraining;
     if (beat.valid && !end.changes.empty() && (beat.first || !end.changes.front().first)) {
       for (std::size_t w = 0; w < beat.bits.size(); ++w) beat.bits.at(w) ^= end.changes.front().bits.at(w);
       beat.valid = end.changes.front().valid;
@@ -119,8 +123,12 @@ class RoughEpisode {
     }
     return waited;
   }
+  template <class IsDone>
+  void wait_until_trained(IsDone is_done) {
+    wait("the link does not train", kPatience * scene_.round_trip, is_done);
+  }
   void wait_until_up() {
-    wait("the link does not train", kPatience * scene_.round_trip, [&] { return both_are(true); });
+    wait_until_trained([&] { return both_are(true); });
   }
 
   // A codeword that the decoder passes though it is wrong, or one that has lost its beats. Neither may go
@@ -138,11 +146,25 @@ class RoughEpisode {
     pass(static_cast<Cycle>(bench_->between(1, scene_.round_trip)));
   }
 
+  // Codewords whose parity alone is beyond repair, with sound ones between.
+  void spoil_parities() {
+    for (RoughEnd& end : ends_) spoil_parities(end);
+    pass(std::ssize(ends_[0].changes) + scene_.round_trip);
+  }
+  void spoil_parities(RoughEnd& end) {
+    for (int left = 12; left != 0; --left) {
+      CodewordBeats changes = image_.encode(Bytes(std::size_t{kCodewordSlots} * kFlitBytes), 0);
+      if (bench_->random.chance(0.3))
+        changes.back().bits = {~Word{0}, ~Word{0}, bit(kBeatBits % kWordBits) - 1};
+      end.changes.insert(end.changes.end(), changes.begin(), changes.end());
+    }
+  }
+
   void lose_lanes() {
     const Word lanes = bench_->between(1, kPortLanes - 1);
     const auto cycles = static_cast<Cycle>(kPortLanes * bench_->between(50, 150));
     set_lanes(lanes);
-    pass(kCodewordSlots);
+    spoil_parities();
     const std::uint64_t before = ends_[0].beats;
     pass(cycles);
     if (ends_[0].beats - before != cycles * lanes / kPortLanes && !is_interrupted())
@@ -174,7 +196,19 @@ class RoughEpisode {
     end.traffic.mode = PortTraffic::Mode::kRandom;
   }
 
-  // Either end takes the other down with it. Some trainings are cut short, or lose their last slots.
+  // The first end that is ready starts again, or never hears that the other is ready too.
+  void disturb_training() {
+    wait_until_trained([&] { return ends_[0].is_ready || ends_[1].is_ready; });
+    RoughEnd& first = ends_.at(ends_[0].is_ready ? 0 : 1);
+    RoughEnd& other = other_than(first);
+    const bool starts_again = bench_->random.chance(0.5);
+    first.pins->retrain.put(starts_again);
+    other.is_cut = !starts_again;
+    pass(scene_.round_trip);
+    other.is_cut = false;
+  }
+
+  // Either end takes the other down with it.
   void outage() {
     pass(static_cast<Cycle>(bench_->between(1, scene_.round_trip)));
     may_go_down_ = true;
@@ -188,26 +222,29 @@ class RoughEpisode {
       pass(static_cast<Cycle>(bench_->between(1, 200)));
       set_lanes(kPortLanes);
     }
-    Cycle trained =
-        wait("an end has stayed up", kPatience * scene_.round_trip, [&] { return both_are(false); });
-    if (bench_->random.chance(0.5)) {
-      pass(static_cast<Cycle>(bench_->between(scene_.round_trip, 2 * scene_.round_trip)));
-      trained += 2 * scene_.round_trip;
-      RoughEnd& disturbed = any_end();
-      disturbed.pins->retrain.put(bench_->random.chance(0.5));
-      disturbed.is_cut = true;
-      pass(scene_.round_trip / 2);
-      disturbed.is_cut = false;
-      pass(scene_.round_trip);
-    }
-    trained += wait("the link does not train", kPatience * scene_.round_trip, [&] { return both_are(true); });
-    if (trained < scene_.round_trip && !is_interrupted()) end.pins->fail("the link has trained too soon");
+    const Cycle start = end.pins->cycle();
+    wait("an end has stayed up", kPatience * scene_.round_trip, [&] { return both_are(false); });
+    if (bench_->random.chance(0.7)) disturb_training();
+    wait_until_up();
+    if (end.pins->cycle() - start < scene_.round_trip && !is_interrupted())
+      end.pins->fail("the link has trained too soon");
+    pass(scene_.round_trip);
+    wait_until_up();
     may_go_down_ = false;
+  }
+
+  // Only one way is busy, so that wire has no idle slot, and no news to carry.
+  void fill_one_wire() {
+    ends_[0].traffic.mode = PortTraffic::Mode::kFlooding;
+    ends_[1].traffic.mode = PortTraffic::Mode::kDraining;
+    pass(scene_.round_trip + timeout());
+    set_mode(PortTraffic::Mode::kRandom);
   }
 
   void make_trouble() {
     if (trouble_ == Trouble::kSlips) {
       slip();
+      spoil_parities();
     } else if (trouble_ == Trouble::kLanes) {
       lose_lanes();
     } else if (trouble_ == Trouble::kOutages) {
@@ -238,8 +275,8 @@ class RoughEpisode {
 
 }  // namespace
 
-void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer) {
-  RoughEpisode(bench, rtl, peer, static_cast<RoughEpisode::Trouble>(bench.random.below(4))).run();
+void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer, std::uint64_t turn) {
+  RoughEpisode(bench, rtl, peer, static_cast<RoughEpisode::Trouble>(turn % 4)).run();
 }
 
 }  // namespace flitwise

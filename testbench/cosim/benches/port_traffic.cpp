@@ -141,9 +141,9 @@ void PortTraffic::drive() {
   for (Vc vc = 0; Channel & channel : channels_) {
     if (!has_stepped_ || bench.random.chance(0.002)) {
       channel.offers = bench.rate() / 2;
-      channel.takes = bench.random.chance(0.5) ? 1 : bench.rate();
+      channel.takes = bench.random.chance(0.5) ? 1 : std::max(0.05, bench.rate());
     }
-    const double offers = mode == Mode::kRandom ? channel.offers : mode == Mode::kFilling ? 1 : 0;
+    const double offers = mode == Mode::kRandom ? channel.offers : mode == Mode::kDraining ? 0 : 1;
     if (channel.to_send.empty() && from_->tx_room.get(vc) != 0 && bench.random.chance(offers))
       start_packet(vc);
     from_->tx_valid.put(!channel.to_send.empty(), vc);

@@ -73,7 +73,8 @@ class PortPins final : public Lockstep {
 // The clients at the two ends of one direction, and the scoreboard between them.
 class PortTraffic {
  public:
-  enum class Mode : std::uint8_t { kQuiet, kRandom, kDraining, kFilling };
+  // A flood offers all that it can and takes it; filling takes nothing.
+  enum class Mode : std::uint8_t { kDraining, kRandom, kFlooding, kFilling };
 
   PortTraffic(PortScene& scene, PortPins& from, PortPins& to, double poisoned_share);
 
@@ -88,7 +89,7 @@ class PortTraffic {
   // Whether a frame has left that has yet to arrive.
   bool has_frames_out() const;
 
-  Mode mode = Mode::kQuiet;
+  Mode mode = Mode::kDraining;
   std::function<void(Packet*)> on_head;  // takes the packet
   std::function<void(Vc, unsigned flits)> on_taken;
 
