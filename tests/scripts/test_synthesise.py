@@ -23,7 +23,8 @@ def write_module(folder, body):
 def test_no_module_has_a_latch():
     done = synthesise("--check")
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("no latch") == len(list((ROOT / "rtl").glob("*.sv"))) > 0
+    checked = {line.removesuffix(": no latch") for line in done.stdout.splitlines()}
+    assert checked >= {"endpoint", "link_controller", "port", "resequencer", "switch_core", "tiled_switch"}
 
 
 @pytest.mark.parametrize("body, message", [
@@ -42,4 +43,10 @@ def test_a_latch_a_loop_or_an_open_wire_is_refused(tmp_path, body, message):
 def test_cells_and_depth_are_counted_between_flip_flops(tmp_path):
     body = "logic q; always_ff @(posedge clk) q <= a ^ b ^ c; assign y = q ^ a;"
     done = synthesise("--rtl", write_module(tmp_path, body))
-    assert done.stdout.splitlines()[-1] == "| `sample` | defaults | 4 | 1 | 2 |", done.stderr
+    assert done.stdout.splitlines()[-1] == "| `sample` | defaults | 4 | 1 | 0 | 2 |", done.stderr
+
+
+def test_a_ram_is_counted_in_bits_and_ends_a_path():
+    cells, flip_flops, ram_bits, depth = synthesise("fifo").stdout.splitlines()[-1].split("|")[3:7]
+    assert (int(flip_flops), int(ram_bits)) == (2 + 2 + 1, 8 * 4)
+    assert int(depth) < 10 and int(cells) < 8 * 4

@@ -24,7 +24,7 @@ PUBLISHED = {
     "h3c-gt-fabric": (64, None), "scalex40": (40, 448), "scalex640": (640, 573_000 / 640 / 2),
     "panjiu-128": (128, None), "zte-oex": (128, None), "biren-npo-1024": (1024, None),
     "gigaio-supernode": (32, None), "pcie-tree": (8, 63.02), "scale-out-400g": (64, 18 * 25 + 50),
-    "crossbar": (72, 64), "fat-tree-1024": (1024, 64),
+    "crossbar": (72, 64), "fat-tree-1024": (1024, 64), "reference-rtl": (8, 20),
 }
 REDUCING = {"hgx-h100", "hgx-b200", "gb200-nvl72", "panjiu-128", "crossbar", "fat-tree-1024"}
 # Uniform loads that their uplinks or NICs can carry.

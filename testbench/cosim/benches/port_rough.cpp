@@ -154,7 +154,7 @@ class RoughEpisode {
   void spoil_parities(RoughEnd& end) {
     for (int left = 12; left != 0; --left) {
       CodewordBeats changes = image_.encode(Bytes(std::size_t{kCodewordSlots} * kFlitBytes), 0);
-      if (bench_->random.chance(0.3))
+      if (bench_->random.chance(0.25))
         changes.back().bits = {~Word{0}, ~Word{0}, bit(kBeatBits % kWordBits) - 1};
       end.changes.insert(end.changes.end(), changes.begin(), changes.end());
     }
@@ -244,6 +244,10 @@ class RoughEpisode {
   void make_trouble() {
     if (trouble_ == Trouble::kSlips) {
       slip();
+      // Poisoned packets then stay in their buffers.
+      set_mode(PortTraffic::Mode::kFilling);
+      spoil_parities();
+      set_mode(PortTraffic::Mode::kFlooding);
       spoil_parities();
     } else if (trouble_ == Trouble::kLanes) {
       lose_lanes();

@@ -5,10 +5,12 @@
 namespace flitwise {
 namespace {
 
-constexpr std::size_t kFrameHeader = 5;
-constexpr std::size_t kPacketHeader = 21;
+constexpr std::size_t kFrameHeader = 7;  // with the byte at its end
+constexpr std::size_t kPacketHeader = 25;
 
-Frame frame_of(Packet& packet) { return {.body = {.packets = &packet}, .sequence = 0x030201}; }
+Frame frame_of(Packet& packet) {
+  return {.body = {.packets = &packet, .slots = 0x0504}, .sequence = 0x030201};
+}
 
 TEST(FrameBytes, FollowTheLayout) {
   Packet store;
@@ -19,15 +21,25 @@ TEST(FrameBytes, FollowTheLayout) {
   store.bytes = 10;
   store.tag = 0x0a0b;
   store.address = 0x1122334455;
-  store.flags.has_data = true;
+  store.serial = 9;
   store.operands.value = 0x0807060504030201;
   // clang-format off
-  const Bytes expected{1, 2, 3,  1, 0,
-                       1, 4, 0,  2, 1,  7, 0,  10, 0,  0x0b, 0x0a, 0, 0,  0x55, 0x44, 0x33, 0x22, 0x11, 0, 0, 0,
-                       1, 2, 3, 4, 5, 6, 7, 8, 1, 2,
-                       0, 0};
+  Bytes expected{1,  4, 5,  1, 2, 3,
+                 0,  7, 0,  2, 1,  1,  4,  10, 0,  0x0b, 0x0a, 0, 0,  9, 0, 0, 0,  0x55, 0x44, 0x33, 0x22, 0x11, 0, 0, 0,
+                 1, 2, 3, 4, 5, 6, 7, 8, 1, 2,
+                 0, 0,  0};
   // clang-format on
   EXPECT_EQ(encode_frame(frame_of(store), expected.size()), expected);
+  store.flags.poisoned = true;
+  expected.back() = 1;
+  EXPECT_EQ(encode_frame(frame_of(store), expected.size()), expected);
+}
+
+TEST(FrameBytes, OfAControlHoldCreditsOrPauses) {
+  const Control ack(0x030201, 4, 0x070605, 1);
+  const std::vector<Control> counts{{0, 0, 0, 0}, ack};
+  EXPECT_EQ(encode_controls(ack, counts, false, 11), (Bytes{2, 0, 1, 2, 3, 4, 0, 0, 5, 6, 0}));
+  EXPECT_EQ(encode_controls(ack, counts, true, 11), (Bytes{2, 2, 1, 2, 3, 4, 0, 0, 0, 0, 0}));
 }
 
 TEST(FrameBytes, HoldAPayloadOnlyWhereDataTravel) {
