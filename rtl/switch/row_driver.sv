@@ -60,7 +60,8 @@ module row_driver #(
         .Width(1 + ColumnWidth + FlitWidth)
     ) u_routed (
         .clk_i, .rst_ni,
-        .in_valid_i(valid_i[v]), .in_ready_o(ready_o[v]), .in_data_i({last_i[v], its_column, place, data_i[v*160+:160]}),
+        .in_valid_i(valid_i[v]), .in_ready_o(ready_o[v]),
+        .in_data_i({last_i[v], its_column, place, data_i[v*160+:160]}),
         .out_valid_o(valid[v]), .out_ready_i(moves && vc == VcWidth'(v)),
         .out_data_o({last[v], columns[v*ColumnWidth+:ColumnWidth], flits[v*FlitWidth+:FlitWidth]})
     );

@@ -54,6 +54,7 @@ json::value rtl_fabric_json(const std::optional<Result::RtlFabric>& fabric) {
           {"largest_difference_ns", fabric->largest_difference_ns},
           {"mean_latency_ratio", or_null(fabric->mean_latency_ratio)},
           {"throughput_ratio", or_null(fabric->throughput_ratio)},
+          {"latency_tolerance", or_null(fabric->latency_tolerance)},
           {"path", std::move(path)},
           {"cycles", fabric->cycles},
           {"bytes_read_back", fabric->bytes_read_back},

@@ -73,6 +73,7 @@ struct Result {
     double largest_difference_ns = 0;
     std::optional<double> mean_latency_ratio;
     std::optional<double> throughput_ratio;
+    std::optional<double> latency_tolerance;  // a share; none if times were not judged
     std::vector<Step> path;
     std::uint64_t cycles = 0;
     std::uint64_t bytes_read_back = 0;

@@ -153,6 +153,11 @@ std::string rtl_fabric_text(const Result::RtlFabric& fabric) {
                                        fabric.operations, ns_text(fabric.largest_difference_ns))});
     table.add({"RTL over model", fmt::format("{:.4f} in mean latency, {:.4f} in throughput",
                                              *fabric.mean_latency_ratio, *fabric.throughput_ratio)});
+    const std::optional<double> tolerance = fabric.latency_tolerance;
+    table.add({"Tolerance", !tolerance ? "times were not judged"
+                            : *tolerance == 0
+                                ? "none: each operation to the cycle"
+                                : fmt::format("{:.1f}% of the mean latency", 100 * *tolerance)});
   }
   if (fabric.codewords_lost + fabric.links_retrained + fabric.requests_repeated != 0) {
     table.add(

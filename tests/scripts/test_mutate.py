@@ -81,8 +81,8 @@ def test_a_sample_repeats_with_its_seed_and_reaches_every_module():
 
 def test_a_module_meets_every_block_that_contains_it_and_the_smallest_first():
     modules = {"top": "  counter u_counter ();\n", "counter": COUNTER, "part": "", "other": "// part u_no"}
-    shapes = ("flitwise_block(whole top SMALL 2 HEAVY 9)\nflitwise_block(p part PARAMETERS A B\n  SMALL 2x3 4x5)\n"
-              "flitwise_block(o other SMALL 1)")
+    shapes = ("flitwise_block(whole top SMALL 2 HEAVY 9)\n"
+              "flitwise_block(p part PARAMETERS A B\n  SMALL 2x3 4x5)\nflitwise_block(o other SMALL 1)")
     assert blocks_by_module(shapes, modules)["part"] == ["p_2x3", "p_4x5", "whole_2"]
 
 

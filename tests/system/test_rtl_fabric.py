@@ -23,7 +23,7 @@ def test_idle_accesses_take_the_same_cycles_at_every_hop(run_trace):
     fabric = run_trace("reference-rtl", rows, RTL)[0]["rtl"]["fabric"]
     assert (fabric["operations"], fabric["largest_difference_ns"]) == (len(rows), 0)
     assert len(fabric["path"]) == 9
-    assert all(step["rtl_ns"] == pytest.approx(step["model_ns"]) and step["rtl_ns"] > 0 for step in fabric["path"])
+    assert all(0 < step["rtl_ns"] == pytest.approx(step["model_ns"]) for step in fabric["path"])
 
 
 def test_latency_prints_both_times_and_the_rtl_changes_no_result(tmp_path):
@@ -33,13 +33,14 @@ def test_latency_prints_both_times_and_the_rtl_changes_no_result(tmp_path):
     assert "Model (ns)  RTL (ns)" in done.stdout
     result = json.loads((tmp_path / "result.json").read_text())
     assert without(result, "host", "rtl") == without(simulate(*line), "host", "rtl")
-    assert [(block["name"], block["instances"]) for block in result["rtl"]["blocks"] if block["transfers"]] == [
-        ("endpoint", 2), ("port", 4), ("tiled_switch", 1)]
+    busy = {block["name"]: block["instances"] for block in result["rtl"]["blocks"] if block["transfers"]}
+    assert busy == {"endpoint": 2, "port": 4, "tiled_switch": 1}
 
 
 @pytest.mark.parametrize("load, settings", [(0.5, {}), (0.9, {}), (0.9, {"link.flow_control": "pause"})])
 def test_loaded_fabrics_agree_within_2_percent(load, settings):
-    fabric = simulate("traffic reference-rtl --warmup 2us --duration 6us --load", load, settings, RTL)["rtl"]["fabric"]
+    result = simulate("traffic reference-rtl --warmup 2us --duration 6us --load", load, settings, RTL)
+    fabric = result["rtl"]["fabric"]
     assert fabric["operations"] > 1500
     assert fabric["mean_latency_ratio"] == pytest.approx(1, abs=0.02)
     assert fabric["throughput_ratio"] == pytest.approx(1, abs=0.02)
@@ -55,7 +56,8 @@ def test_data_survive_burst_errors_a_lost_lane_and_a_retrain(run_trace):
     rows = []
     for src in (1, 2):
         for i in range(60):
-            rows += [row(src, "put", 0, (src << 20) + 1021 * i, bytes=1000, value=(src << 56) + 0x01020304050607 * i),
+            value = (src << 56) + 0x01020304050607 * i
+            rows += [row(src, "put", 0, (src << 20) + 1021 * i, bytes=1000, value=value),
                      row(src, "atomic_add", 0, 8 * i, value=1)]
         rows += [row(src, "fence"), row(src, "atomic_add", 0, 0x1000, value=1)]
     rows += [row(0, "wait", 0, 0x1000, value=2), *(row(0, "load", 0, 8 * i, expect=2) for i in range(60))]
@@ -76,12 +78,31 @@ def test_one_more_cycle_in_the_model_fails(setting, place):
 
 
 def test_a_slower_model_fails_under_load():
-    done = flitwise("traffic reference-rtl --warmup 1us --duration 2us --set switch.pipeline_ns=25", PAIR, RTL,
-                    status=4)
+    done = flitwise("traffic reference-rtl --warmup 1us --duration 2us --set switch.pipeline_ns=25", PAIR,
+                    RTL, status=4)
     assert "mean latency is 0.9" in done.stderr
 
 
+def test_gpus_with_unlike_work_excuse_no_large_difference(tmp_path):
+    rows = [*(row(0, "load", 1, 256 * i, bytes=256) for i in range(20)), row(1, "load", 1, 0, bytes=8)]
+    trace = write_trace(tmp_path / "trace.csv", rows)
+    done = flitwise("run reference-rtl --set phy.fec_processing_ns=120", trace, PAIR, RTL, status=4)
+    assert "mean latency is 0.8" in done.stderr
+
+
+def test_a_fault_that_never_strikes_excuses_nothing():
+    flitwise("latency reference-rtl --set gpu.on_die_ns=7 --fault link_down:gpu0.0@1ms+1us", PAIR, RTL,
+             status=4)
+
+
+@pytest.mark.parametrize("when", ["100ns+35us", "700ns"])
+def test_a_link_that_is_too_noisy_is_no_stall(when):
+    result = simulate(f"latency reference-rtl --op store --fault ber=1e-2:gpu0.0@{when}", PAIR, RTL)
+    assert result["rtl"]["fabric"]["bytes_read_back"] == 256
+
+
 @pytest.mark.parametrize("line, named", [
+    ("latency reference-rtl --set transaction.max_retries=1", "transaction.max_retries is 1"),
     ("latency gb200-nvl72", "reference-rtl describes the RTL"),
     ("latency reference-rtl --set link.slot_bytes=40", "link.slot_bytes is 40, and in the RTL 20"),
     ("latency reference-rtl --set link.buffer_flits=2000", "at most 1008"),

@@ -159,7 +159,8 @@ def test_a_gpu_with_two_edges_in_one_network_is_refused():
 def test_adaptive_routing_counts_responses_that_wait_for_a_full_port(run_trace):
     """The link's own queues are all full, so only what waits behind them tells the ports apart."""
     def time_ns(policy):
-        system = {"topology.gpus": 4, "topology.planes": 2, "topology.links_per_plane": 2, "gpu.clock_ghz": 1.5,
-                  "link.protocol": "pcie5", "link.control_interval_ns": 60, "switch.pipeline_ns": 30}
-        return run_trace("crossbar", [row(0, "get", 1, 0, bytes=2**20)], system, POLICIES[policy])[0]["time_ns"]
+        system = {"topology.gpus": 4, "topology.planes": 2, "topology.links_per_plane": 2,
+                  "link.protocol": "pcie5", "link.control_interval_ns": 60, "switch.pipeline_ns": 30,
+                  "gpu.clock_ghz": 1.5} | POLICIES[policy]
+        return run_trace("crossbar", [row(0, "get", 1, 0, bytes=2**20)], system)[0]["time_ns"]
     assert time_ns("adaptive") < 1.03 * time_ns("packet_spray")

@@ -35,6 +35,8 @@ class RoughEpisode {
         image_(scene_.profile.phy, scene_.vcs, false),
         ends_{{{scene_, rtl, peer}, {scene_, peer, rtl}}} {
     scene_.may_slip = trouble == Trouble::kSlips;
+    // Every slip is noticed, so NACKs alone must bring the replays.
+    if (scene_.may_slip) scene_.profile.link.replay_timeout = UINT16_MAX * kNanosecond;
     rtl.configure(scene_);
     peer.configure(scene_);
     peer.reset();
@@ -58,13 +60,15 @@ class RoughEpisode {
   }
 
  private:
-  static constexpr Cycle kPatience = 100;
+  static constexpr Cycle kPatience = 60;
 
   bool is_interrupted() const { return ends_[0].pins->is_interrupted(); }
   bool both_are(bool up) const { return ends_[0].was_up == up && ends_[1].was_up == up; }
   RoughEnd& any_end() { return ends_.at(bench_->random.below(2)); }
   RoughEnd& other_than(const RoughEnd& end) { return ends_.at(&end == ends_.data() ? 1 : 0); }
-  Cycle timeout() const { return Clock().ceil(scene_.profile.link.replay_timeout); }
+  Cycle timeout() const {
+    return std::min(2 * scene_.round_trip, Clock().ceil(scene_.profile.link.replay_timeout));
+  }
 
   void set_mode(PortTraffic::Mode mode) {
     for (RoughEnd& end : ends_) end.traffic.mode = mode;

@@ -44,10 +44,10 @@ double standard_error(const std::map<GpuId, Means>& groups) {
   return count < 2 ? 0 : std::sqrt(std::max(0.0, squares - (sum * sum / count)) / (count * (count - 1)));
 }
 
-// Returns the standard error of the mean difference, from how it varies between GPUs. A row that is repeated has one
-// id for all its attempts, which pair off in order.
+// Returns the standard error of the mean difference, from how it varies between GPUs. A row that is repeated
+// has one id for all its attempts, which pair off in order.
 double pair_off(const OpLog& model, const OpLog& rtl, const Recorder::Window& window,
-              Result::RtlFabric& fabric) {
+                Result::RtlFabric& fabric) {
   std::map<std::pair<GpuId, std::uint64_t>, std::deque<const OpLog::Op*>> unpaired;
   for (const OpLog::Op& op : model.ops) unpaired[{op.gpu, op.id}].push_back(&op);
   std::map<GpuId, Means> differences;
@@ -127,8 +127,8 @@ OpLog RtlComparison::model_log() const {
   return log;
 }
 
-// A cycle's difference can move a packet into another codeword, and near saturation change who wins from then on. So
-// the tolerance is widened by what chance explains.
+// A cycle's difference can move a packet into another codeword, and near saturation change who wins from then
+// on. So the tolerance is widened by what chance explains.
 void RtlComparison::judge_times(const OpLog& model, const OpLog& rtl, bool has_backgrounds,
                                 Result& result) const {
   Result::RtlFabric& fabric = *result.rtl.fabric;
@@ -137,9 +137,12 @@ void RtlComparison::judge_times(const OpLog& model, const OpLog& rtl, bool has_b
   const Means got = means_of(rtl, window);
   const double error_ns = pair_off(model, rtl, window, fabric);
   if (fabric.operations == 0 || got.operations == 0) {
-    if (fabric_->faults().empty())
-      result.report(Status::kCheckFailed,
-                    "--rtl fabric: no access completed in both, so nothing was compared");
+    const char* const problem = "no access completed in both, so no times were compared";
+    if (fabric_->faults().empty()) {
+      result.report(Status::kCheckFailed, fmt::format("--rtl fabric: {}", problem));
+    } else {
+      result.notes.emplace_back(problem);
+    }
     return;
   }
   fabric.mean_latency_ratio = got.latency_ns / expected.latency_ns;
@@ -151,22 +154,35 @@ void RtlComparison::judge_times(const OpLog& model, const OpLog& rtl, bool has_b
         {kRtlSteps.at(step).leg, kRtlSteps.at(step).place, model.step_ns.at(step), rtl.step_ns.at(step)});
 
   const bool has_losses = fabric.codewords_lost + result.fabric.phy.codewords_uncorrectable != 0;
-  if (fabric_->links_can_fail() || (has_losses && fabric_->config().tiers.front().phy.ber != 0)) {
-    result.notes.emplace_back(
-        "the RTL has errors and a recovery of its own, so its data are checked, and its times only reported");
+  const bool was_struck =
+      std::ranges::any_of(fabric_->faults(), [&](const Fault& fault) { return fault.start <= result.time; });
+  const bool is_idle = !has_backgrounds && window.end == kNever && is_one_at_a_time(rtl);
+  const char* const excuse = was_struck || (has_losses && fabric_->config().tiers.front().phy.ber != 0)
+                                 ? "the RTL has errors and a recovery of its own"
+                             : fabric_->links_can_fail() && !is_idle
+                                 ? "where links can fail, the RTL orders and repeats requests in its own way"
+                                 : nullptr;
+  if (excuse != nullptr) {
+    result.notes.push_back(fmt::format("{}, so its data are checked, and its times only reported", excuse));
     return;
   }
   if (has_losses)
     result.report(Status::kCheckFailed, "--rtl fabric: the RTL has lost codewords on a wire without errors");
-  if (!has_backgrounds && window.end == kNever && is_one_at_a_time(rtl)) return judge_idle_times(result);
-  const auto require = [&](const char* what, double ratio, double chance) {
-    if (std::abs(ratio - 1) <= kTolerance + chance) return;
-    result.report(Status::kCheckFailed, fmt::format("--rtl fabric: the RTL's {} is {:.3f} times the model's", what, ratio));
+  fabric.latency_tolerance = 0;
+  if (is_idle) return judge_idle_times(result);
+  const auto require = [&](const char* what, double ratio, double tolerance) {
+    if (std::abs(ratio - 1) <= tolerance) return;
+    result.report(Status::kCheckFailed,
+                  fmt::format("--rtl fabric: the RTL's {} is {:.3f} times the model's", what, ratio));
   };
   constexpr double kErrors = 4;
+  // GPUs also differ because their work does, so there is a limit to what that excuses.
+  constexpr double kMostForErrors = 0.06;
   const double one_in_root = 1 / std::sqrt(expected.operations);
-  require("mean latency", *fabric.mean_latency_ratio, ((kCodewordSlots * one_in_root) + (kErrors * error_ns)) / expected.latency_ns);
-  if (window.end != kNever) require("throughput", *fabric.throughput_ratio, one_in_root / 2);
+  fabric.latency_tolerance = kTolerance + (kCodewordSlots * one_in_root / expected.latency_ns) +
+                             std::min(kMostForErrors, kErrors * error_ns / expected.latency_ns);
+  require("mean latency", *fabric.mean_latency_ratio, *fabric.latency_tolerance);
+  if (window.end != kNever) require("throughput", *fabric.throughput_ratio, kTolerance + (one_in_root / 2));
 }
 
 void RtlComparison::conclude(std::span<const std::unique_ptr<Job>> backgrounds, std::uint64_t seed,

@@ -27,12 +27,15 @@ RtlShape port_shape(unsigned word_flits) {
 RtlShape core_shape(const SystemConfig& config) {
   const auto gpus = static_cast<unsigned>(config.topology.gpus);
   const CoreSizes core(config.switches, gpus, config.longest_flits());
-  return built_shape("tiled_switch",
-                     fmt::format("for {} GPUs with switch.tile_ports = {}, which is a shape's second number",
-                                 gpus, core.tile_ports),
-                     [&](const auto& sizes) {
-                       return sizes[0] >= gpus && sizes[1] == core.tile_ports && sizes[3] == core.row_flits;
-                     });
+  return built_shape(
+      "tiled_switch",
+      fmt::format(
+          "for {} GPUs with switch.tile_ports = {}: set that to the second number of a shape whose first "
+          "is at least {}",
+          gpus, core.tile_ports, gpus),
+      [&](const auto& sizes) {
+        return sizes[0] >= gpus && sizes[1] == core.tile_ports && sizes[3] == core.row_flits;
+      });
 }
 
 }  // namespace
@@ -137,8 +140,12 @@ void RtlHardware::power_up(const Shapes& shapes, const LinkProfile& link) {
           "a link of the RTL has not trained");
 }
 
-bool RtlHardware::has_a_cut() const {
-  return std::ranges::any_of(gpus_, [](const Gpu& gpu) { return gpu.link.is_cut(); });
+void RtlHardware::repair() {
+  for (Gpu& gpu : gpus_) gpu.link.repair();
+}
+
+bool RtlHardware::awaits_repair() const {
+  return std::ranges::any_of(gpus_, [](const Gpu& gpu) { return gpu.link.awaits_repair(); });
 }
 
 void RtlHardware::settle() {

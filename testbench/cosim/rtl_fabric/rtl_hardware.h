@@ -37,7 +37,9 @@ class RtlHardware {
   const Gpu& gpu(GpuId id) const { return gpus_[id]; }
   // For which a request may go unanswered, at most twice over; 0 where links cannot fail.
   Cycle retry_period() const { return retry_period_; }
-  bool has_a_cut() const;
+  // As in RtlLink, for any link and for all.
+  bool awaits_repair() const;
+  void repair();
 
   // Brings every output to the input that it drives.
   void settle();

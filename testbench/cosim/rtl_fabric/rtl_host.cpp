@@ -160,6 +160,7 @@ void RtlHost::finish(Cycle cycle) {
                                             : "the reading back of a line";
     throw CheckFailure(fmt::format("gpu{}, cycle {}: {} of gpu{} {}", gpu_, cycle, what, access.dst, fault));
   }
+  if (!packet.running) bytes_read_back += access.bytes;
   if (streams_.empty()) return;
   Running& running = *packet.running;
   if (packet.offset < sizeof(Word) && !is_write(access.kind))

@@ -47,6 +47,7 @@ class RtlHost {
   std::function<void(const Done&)> on_done;
   std::uint64_t packets = 0;
   std::uint64_t repeats_served = 0;
+  std::uint64_t bytes_read_back = 0;
 
  private:
   struct Running {

@@ -14,30 +14,19 @@ namespace {
 constexpr const char* kDescription = "reference-rtl";
 
 // The RTL has pins or shapes for these, or they belong to the cables, the faults or the software.
-constexpr auto kFreeKeys = std::to_array<std::string_view>({"topology.gpus",
-                                                            "switch.tile_ports",
-                                                            "switch.forwarding",
-                                                            "phy.ber",
-                                                            "phy.burst_probability",
-                                                            "phy.bit_true",
-                                                            "phy.serdes_ns",
-                                                            "link.cable_m",
-                                                            "link.ns_per_m",
-                                                            "link.medium",
-                                                            "link.medium_ns",
-                                                            "link.buffer_flits",
-                                                            "link.flow_control",
-                                                            "link.headroom_flits",
-                                                            "link.control_interval_ns",
-                                                            "link.sequence_bits",
-                                                            "link.replay_frames",
-                                                            "link.replay_timeout_ns",
-                                                            "link.max_replays",
-                                                            "link.training_ns",
-                                                            "transaction.recovery",
-                                                            "transaction.timeout_ns",
-                                                            "transaction.max_retries",
-                                                            "gpu.memory_bytes"});
+constexpr auto kFreeKeys =
+    std::to_array<std::string_view>({"topology.gpus",          "switch.tile_ports",
+                                     "switch.forwarding",      "phy.ber",
+                                     "phy.burst_probability",  "phy.bit_true",
+                                     "phy.serdes_ns",          "link.cable_m",
+                                     "link.ns_per_m",          "link.medium",
+                                     "link.medium_ns",         "link.buffer_flits",
+                                     "link.flow_control",      "link.control_interval_ns",
+                                     "link.sequence_bits",     "link.replay_frames",
+                                     "link.replay_timeout_ns", "link.max_replays",
+                                     "link.training_ns",
+
+                                     "gpu.memory_bytes"});
 constexpr auto kFreeGroups = std::to_array<std::string_view>({"fault.", "collective.", "run."});
 constexpr auto kDelayKeys =
     std::to_array<std::string_view>({"phy.fec_processing_ns", "switch.pipeline_ns", "switch.wire_cycles",
@@ -70,8 +59,6 @@ void require_pins(const LinkProfile& link) {
   at_most("link.training_ns", to_ns(link.training), to_ns(kLongestRtlRun));
   require(link.training > link.round_trip, "link.training_ns",
           fmt::format("to be longer than a round trip, of {} ns", to_ns(link.round_trip)));
-  require(!link.pauses || link.pause_flits + link.longest_flits <= link.buffer_flits, "link.headroom_flits",
-          fmt::format("to hold the longest packet, of {} flits", link.longest_flits));
 }
 
 void require_repairs(const Fabric& fabric) {

@@ -1,5 +1,7 @@
 #include "testbench/cosim/rtl_fabric/rtl_link.h"
 
+#include "testbench/cosim/rtl_fabric/rtl_limits.h"
+
 namespace flitwise {
 
 RtlLink::RtlLink(const Fabric& fabric, GpuId gpu, std::array<const RtlInstance*, 2> ports, std::uint64_t seed)
@@ -31,12 +33,14 @@ void RtlLink::apply_faults(Time now) {
   unsigned known_lost = 0;
   const Fault* noisiest = nullptr;  // the latest to start
   next_change_ = kNever;
+  awaits_repair_ = false;
   for (const Fault& fault : faults_) {
     const Time detected = fault.start + detection_;
     for (const Time change : {fault.start, detected, fault.end}) {
       if (change > now) next_change_ = std::min(next_change_, change);
     }
     if (now < fault.start || now >= fault.end) continue;
+    awaits_repair_ = awaits_repair_ || fault.end <= kLongestRtlRun;
     if (fault.kind == Fault::Kind::kBer) {
       if (noisiest == nullptr || fault.start >= noisiest->start) noisiest = &fault;
       continue;
@@ -50,6 +54,11 @@ void RtlLink::apply_faults(Time now) {
     direction.lanes.put(kPortLanes - std::min(kPortLanes, known_lost));
     direction.cable.set_noise({noisiest != nullptr ? noisiest->ber : phy_.ber, phy_.burst_probability});
   }
+}
+
+void RtlLink::repair() {
+  faults_.clear();
+  next_change_ = 0;
 }
 
 void RtlLink::carry(Cycle cycle) {

@@ -18,7 +18,10 @@ class RtlLink {
 
   // Before time 0 the link is perfect.
   void carry(Cycle cycle);
-  bool is_cut() const { return is_cut_; }
+  // A fault is at work that will end.
+  bool awaits_repair() const { return awaits_repair_; }
+  // From the next cycle on it has no faults.
+  void repair();
 
  private:
   struct Direction {
@@ -35,6 +38,7 @@ class RtlLink {
   std::vector<Direction> directions_;
   Time next_change_ = 0;
   bool is_cut_ = false;
+  bool awaits_repair_ = false;
 };
 
 }  // namespace flitwise

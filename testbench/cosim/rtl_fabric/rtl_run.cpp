@@ -66,8 +66,8 @@ bool RtlRun::run_until(IsOver is_over, Cycle deadline, const GoOn& go_on) {
   for (deadline += 2 * patience; !is_over(); step()) {
     const Cycle cycle = hardware_.cycle();
     if (!go_on(Clock().edge(cycle))) return false;
-    if (hardware_.has_a_cut()) ++deadline;
-    if (hardware_.has_a_cut() || std::ranges::all_of(hosts_, &RtlHost::is_idle)) last_progress_ = cycle;
+    if (hardware_.awaits_repair()) ++deadline;
+    if (hardware_.awaits_repair() || std::ranges::all_of(hosts_, &RtlHost::is_idle)) last_progress_ = cycle;
     if (cycle - last_progress_ > patience)
       throw CheckFailure(fmt::format("no request has been answered since cycle {}", last_progress_));
     if (cycle > deadline) throw CheckFailure(fmt::format("the job has not ended by cycle {}", cycle));
@@ -85,13 +85,12 @@ bool RtlRun::run(Time expected, const GoOn& go_on) {
   job_end_ = Clock().edge(hardware_.cycle());
 
   const auto is_idle = [&] { return std::ranges::all_of(hosts_, &RtlHost::is_idle); };
+  hardware_.repair();
   for (RtlHost& host : hosts_) host.stop();
   if (!run_until(is_idle, kNever / 2, go_on)) return false;
   for (std::size_t gpu = 0; gpu < hosts_.size(); ++gpu) {
-    for (const std::uint64_t place : memories_[(gpu + 1) % hosts_.size()].written()) {
+    for (const std::uint64_t place : memories_[(gpu + 1) % hosts_.size()].written())
       hosts_[gpu].read_back(place);
-      bytes_read_back_ += fabric_->config().gpu.line_bytes();
-    }
   }
   return run_until(is_idle, kNever / 2, go_on);
 }
@@ -102,10 +101,11 @@ void RtlRun::fill_in(Result::Rtl& rtl) const {
   Result::RtlFabric& fabric = rtl.fabric.emplace();
   for (const RtlHost& host : hosts_) {
     requests += host.packets;
+    fabric.bytes_read_back += host.bytes_read_back;
     fabric.requests_repeated += host.repeats_served;
   }
   fabric.cycles = cycles;
-  fabric.bytes_read_back = bytes_read_back_;
+
   fabric.codewords_lost = gpu_counts_.codewords_lost + switch_counts_.codewords_lost;
   fabric.packets_poisoned = gpu_counts_.poisoned;
   fabric.links_retrained = gpu_counts_.falls;

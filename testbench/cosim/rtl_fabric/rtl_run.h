@@ -11,7 +11,8 @@
 
 namespace flitwise {
 
-// A job on the RTL fabric, from its start. When it has ended, every line that was written is read back.
+// A job on the RTL fabric, from its start. When it has ended, so do the faults, and every line that was
+// written is read back.
 class RtlRun {
  public:
   // False interrupts the run.
@@ -47,7 +48,7 @@ class RtlRun {
   PortMonitor::Counts switch_counts_;
   OpLog log_;
   std::uint64_t stamped_ = 0;  // operations in the log's means
-  std::uint64_t bytes_read_back_ = 0;
+
   Cycle last_progress_ = 0;
   Time job_end_ = 0;
 };
