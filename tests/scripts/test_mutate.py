@@ -73,10 +73,10 @@ def test_sizes_comments_outputs_and_the_contract_are_left_alone(kept):
 def test_a_sample_repeats_with_its_seed_and_reaches_every_module():
     modules = read_modules()
     possible = [mutants_of(*module) for module in modules.items()]
-    drawn = sample(possible, 40, 1)
-    assert len({mutant.key for mutant in drawn}) == 40
+    drawn = sample(possible, 100, 1)
+    assert len({mutant.key for mutant in drawn}) == 100
     assert {mutant.key.module for mutant in drawn} == set(modules)
-    assert drawn == sample(possible, 40, 1) != sample(possible, 40, 2)
+    assert drawn == sample(possible, 100, 1) != sample(possible, 100, 2)
 
 
 def test_a_module_meets_every_block_that_contains_it_and_the_smallest_first():
@@ -108,7 +108,8 @@ def test_the_listed_equivalents_match_the_rtl():
     (Fate.TIMED_OUT, True, True, "19 of 20", "19 of 20"),
     (Fate.NOT_COMPILED, False, True, "19 of 19", "19 of 19"),
 ])
-def test_only_a_failed_regression_counts_as_caught(capsys, fate, is_listed, passes, raw, adjusted):
+def test_only_a_failed_regression_counts_as_caught(capsys, fate, is_listed, passes, raw, adjusted, monkeypatch):
+    monkeypatch.setitem(MUTATE["describe"].__globals__, "path_of", "rtl/{}.sv".format)
     results = [(MUTANTS[0], fate)] + [(mutant, Fate.CAUGHT) for mutant in MUTANTS[1:20]]
     assert MUTATE["report"](results, {MUTANTS[0].key: "Why."} if is_listed else {}) == passes
     lines = capsys.readouterr().out.splitlines()

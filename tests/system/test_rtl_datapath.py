@@ -73,7 +73,9 @@ def test_every_integer_atomic_passes_through_the_rtl(run_trace):
             for _ in range(20) for op in ATOMICS for size in (4, 8)]
     checked, checked_ops = run_trace("crossbar", rows, {"topology.gpus": 4}, "--rtl atomic")
     plain, plain_ops = run_trace("crossbar", rows, {"topology.gpus": 4})
-    assert checked["rtl"] == {"instances": 4, "cycles_compared": len(rows)}
+    assert checked["rtl"] == {
+        "instances": 4, "cycles_compared": len(rows), "fabric": None,
+        "blocks": [{"name": "atomic", "instances": 4, "cycles": len(rows), "transfers": len(rows)}]}
     assert (without(checked, "host", "rtl"), checked_ops) == (without(plain, "host", "rtl"), plain_ops)
 
 

@@ -24,9 +24,7 @@ constexpr auto kFreeKeys =
                                      "link.flow_control",      "link.control_interval_ns",
                                      "link.sequence_bits",     "link.replay_frames",
                                      "link.replay_timeout_ns", "link.max_replays",
-                                     "link.training_ns",
-
-                                     "gpu.memory_bytes"});
+                                     "link.training_ns",       "gpu.memory_bytes"});
 constexpr auto kFreeGroups = std::to_array<std::string_view>({"fault.", "collective.", "run."});
 constexpr auto kDelayKeys =
     std::to_array<std::string_view>({"phy.fec_processing_ns", "switch.pipeline_ns", "switch.wire_cycles",
@@ -85,7 +83,9 @@ std::vector<std::string> require_rtl_system(const System& system, const Fabric& 
         std::ranges::any_of(kFreeGroups, [&](std::string_view group) { return key.starts_with(group); }))
       continue;
     const auto own = std::ranges::find(built.settings, key, &ResolvedSetting::key);
-    if (own != built.settings.end() && own->value == setting.value) continue;
+    // A free key may bring others into play, such as the headroom of a pause.
+    if (own != built.settings.end() ? own->value == setting.value : text_of(setting.value) == "auto")
+      continue;
     const std::string difference =
         fmt::format("{} is {}, and in the RTL {}", setting.key, text_of(setting.value),
                     own == built.settings.end() ? "there is no such thing" : text_of(own->value));
