@@ -6,6 +6,8 @@ flitwise_folder(protocol flitwise_base)
 flitwise_folder(blocks flitwise_protocol)
 flitwise_folder(kernel flitwise_blocks PkgConfig::SystemC)
 target_link_libraries(flitwise_kernel PRIVATE TBB::tbb)
+# A link layer alone needs only these two, and so can do without SystemC.
+set_source_files_properties(kernel/wire.cpp kernel/loss_reporter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 flitwise_folder(interfaces flitwise_kernel)
 flitwise_folder(routing flitwise_interfaces fmt::fmt)
 flitwise_folder(phy flitwise_routing)

@@ -1,6 +1,6 @@
 // What an integer atomic leaves in memory, for a whole word or its lower half. All are unsigned, and addition
 // wraps. It is combinational, and sits between the read and the write of the owner's pipeline: one operation
-// a cycle, with no state and no stall. The clock and the reset serve only the contract.
+// a cycle, with no state and no stall. The clock and the reset serve only the cover points.
 //
 // Twin: models/blocks/atomic_alu.h
 
@@ -50,21 +50,8 @@ module atomic_alu #(
 
   assign difference = old_i ^ compare_i;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
-      narrow_stays_in_its_half : assert (wide_i || result_o[Width-1:Half] == '0);
-      if (op_i == Add) begin
-        subtraction_undoes_add : assert (((result_o - value_i) & mask) == old);
-      end
-      if (op_i == Cas) begin
-        cas_stores_only_on_a_match : assert (result_o == ((difference & mask) == '0 ? value : old));
-      end
-      if (op_i == Min || op_i == Max) begin
-        picks_an_operand : assert (result_o == old || result_o == value);
-        min_is_least : assert (op_i != Min || (result_o <= old && result_o <= value));
-        max_is_greatest : assert (op_i != Max || (result_o >= old && result_o >= value));
-      end
-
       narrow_add_wraps : cover (op_i == Add && !wide_i && result_o < old);
       wide_add_wraps : cover (op_i == Add && wide_i && result_o < old);
       carry_crosses_the_halves : cover (op_i == Add && wide_i && result_o[Half-1:0] < old[Half-1:0]);

@@ -52,7 +52,7 @@ module cell_sprayer #(
   assign flow_legal  = $signed(32'(flow_i)) < Flows;
   assign paths_legal = CountWidth'(offset_i) < paths_i && $signed(32'(paths_i)) <= Paths;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni && !cell_i) begin
       quiet_without_a_cell : assert (path_o == '0);
     end
@@ -62,14 +62,6 @@ module cell_sprayer #(
       end else begin
         flow_in_range : assert (flow_legal);
         paths_in_range : assert (paths_legal);
-      end
-      path_is_live : assert (CountWidth'(path_o) < paths_i);
-      if ($past(!rst_ni)) begin
-        starts_at_the_offset : assert (path_o == offset_i);
-      end
-      if ($past(rst_ni && cell_i) && {flow_i, paths_i, offset_i} == $past({flow_i, paths_i, offset_i})) begin
-        takes_the_next_path :
-        assert (path_o == (CountWidth'($past(path_o)) + 1'b1 == paths_i ? '0 : $past(path_o) + 1'b1));
       end
 
       round_over_all_paths_ends : cover (stored == CountWidth'(Paths) && paths_i == CountWidth'(Paths));

@@ -50,28 +50,17 @@ module crc32 #(
   end
 
 `ifndef SYNTHESIS
-  localparam logic [31:0] Residue = 32'h2144df1c;
-
   logic count_legal, takes_own_crc;
 
   assign count_legal   = $signed(32'(count_i)) <= Bytes;
   assign takes_own_crc = !first_i && 32'(count_i) == 4 && 32'(data_i) == crc_o;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (count_legal);
       end else begin
         count_in_range : assert (count_legal);
-      end
-      if ($past(!rst_ni || (first_i && count_i == '0))) begin
-        empty_message_gives_zero : assert (crc_o == '0);
-      end
-      if ($past(rst_ni && !first_i && count_i == '0)) begin
-        holds_while_idle : assert (crc_o == $past(crc_o));
-      end
-      if ($past(rst_ni && takes_own_crc)) begin
-        own_crc_leaves_the_residue : assert (crc_o == Residue);
       end
 
       empty_message : cover (first_i && count_i == '0 && crc_o != '0);

@@ -31,10 +31,9 @@ module credit_receiver #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if ($past(rst_ni)) begin
-        flits_are_conserved : assert (freed_o + occupancy_o == $past(freed_o + occupancy_o + arriving_i));
         count_wraps : cover (freed_o < $past(freed_o));
       end
       is_full : cover (occupancy_o == buffer_flits_i);

@@ -39,11 +39,8 @@ module credit_sender #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
-      if ($past(rst_ni && send_i && can_send_o && !update_i && !restart_i)) begin
-        a_send_stays_within_the_buffer : assert (in_use_o <= $past(buffer_flits_i));
-      end
       takes_the_last_credit : cover (send_i && in_use_o + flits_i == buffer_flits_i);
       sends_beside_an_update : cover (send_i && update_i);
       count_wraps : cover (sent_q < freed_q);

@@ -41,7 +41,7 @@ module framer (
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni && advance_i) begin
       starts_only_when_free : assert (!(start_i && busy_o));
       fits_the_frame : assert (capacity_i == '0 || frame_bytes_o <= capacity_i);

@@ -97,41 +97,32 @@ module islip_allocator #(
   end
 
 `ifndef SYNTHESIS
-  // What the contract needs to know of the ports, each reduced over the rows.
-  logic [Radix-1:0] wanted, matched, matched_twice, unasked;  // by input
-  logic [Radix-1:0] wanted_by_unmatched;                      // by input
-  logic             output_shared;
-  logic             iterations_legal;
+  // The ports, each reduced over the rows.
+  logic [Radix-1:0] wanted, matched, wanted_by_unmatched;  // by input
+  logic iterations_legal;
 
   assign iterations_legal = iterations_i != '0 && iterations_i - 1'b1 < IterationWidth'(MaxIterations);
 
   always_comb begin : summarise
     logic [Radix-1:0] asked, row;
 
-    {wanted, matched, matched_twice, unasked, wanted_by_unmatched, output_shared} = '0;
+    {wanted, matched, wanted_by_unmatched} = '0;
     for (int o = 0; o < Radix; o++) begin
-      asked         = request_i[o*Radix+:Radix] & input_ready_i & {Radix{output_ready_i[o]}};
-      row           = match_o[o*Radix+:Radix];
-      wanted        = wanted | asked;
-      unasked       = unasked | (row & ~asked);
-      matched_twice = matched_twice | (matched & row);
-      matched       = matched | row;
-      output_shared = output_shared | (row != (row & -row));
+      asked   = request_i[o*Radix+:Radix] & input_ready_i & {Radix{output_ready_i[o]}};
+      row     = match_o[o*Radix+:Radix];
+      wanted  = wanted | asked;
+      matched = matched | row;
       if (row == '0) wanted_by_unmatched = wanted_by_unmatched | asked;
     end
   end
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (iterations_legal);
       end else begin
         iterations_in_range : assert (iterations_legal);
       end
-      matches_only_ready_requests : assert (unasked == '0);
-      one_output_per_input : assert (matched_twice == '0);
-      one_input_per_output : assert (!output_shared);
-      first_iteration_is_matched : assert ((first_iteration_o & ~matched) == '0);
       matches_whenever_requested : assert (|first_iteration_o == |wanted);
 
       every_port_is_matched : cover (&matched);

@@ -174,7 +174,7 @@ module link_controller #(
   );
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       trains_in_silence : assert (!(retrain_i && (tx_ready_i || rx_valid_i || rx_control_valid_i)));
       drops_a_corrupted_control : cover (rx_control_valid_i && !control_is_sound);

@@ -53,7 +53,7 @@ module link_credits #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       sends_only_what_fits : assert ((send_i & ~fits_o) == '0);
       pool_stays_within_its_size : assert (drawn <= shared_flits_i);

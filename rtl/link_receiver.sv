@@ -115,7 +115,7 @@ module link_receiver #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (running) begin
       frame_fits : assert (Address'(write_d - checked_q) <= Address'(FrameBeats));
       drops_the_packets_of_a_bad_frame : cover (corrupted_o && write_q != checked_q);

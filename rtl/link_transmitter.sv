@@ -158,7 +158,7 @@ module link_transmitter #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (running) begin
       takes_only_what_is_eligible : assert ((take_o & ~eligible_i) == '0);
       keeps_unacknowledged_beats : assert (in_use <= (Address + 1)'(Beats));

@@ -98,7 +98,7 @@ module linked_queues #(
   assign pop_legal    = !pop_i || front_valid_o;
   assign same_queue   = push_i && pop_i && push_queue_i == pop_queue_i;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (queues_legal && push_legal && pop_legal);
@@ -109,12 +109,6 @@ module linked_queues #(
       end
       entries_are_conserved : assert (used_q <= touched_q && $signed(32'(touched_q)) <= Depth);
       empty_when_no_entry_is_used : assert ((occupied_o == '0) == (used_q == '0));
-      if ($past(rst_ni && push_i && !occupied_o[push_queue_i]) && pop_queue_i == $past(push_queue_i)) begin
-        first_push_is_the_front : assert (front_valid_o && front_data_o == $past(push_data_i));
-      end
-      if ($past(rst_ni && front_valid_o && !pop_i) && pop_queue_i == $past(pop_queue_i)) begin
-        front_stays_until_popped : assert (front_valid_o && front_data_o == $past(front_data_o));
-      end
 
       push_and_pop_when_full : cover (full_o && push_i);
       push_replaces_the_only_entry : cover (same_queue && pops_last);

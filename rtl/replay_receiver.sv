@@ -47,12 +47,9 @@ module replay_receiver #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       never_accepts_and_nacks : assert (!(accept_o && nack_o));
-      if ($past(rst_ni && !accept_o)) begin
-        moves_on_only_by_accepting : assert (expected_o == $past(expected_o));
-      end
       nacks_a_corrupted_frame : cover (nack_o && corrupted_i);
       nacks_a_gap : cover (nack_o && !corrupted_i && !missing_q);
       nacks_a_replay_that_failed : cover (nack_o && missing_q);

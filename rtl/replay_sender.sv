@@ -95,7 +95,7 @@ module replay_sender #(
   assign commands_legal = (can_push_o || !push_i) && (replaying_o || !resend_i) && (timed_out_o || !go_back_i);
   assign ack_legal      = distance <= SequenceWidth'(kept_o);
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (commands_legal && ack_legal);

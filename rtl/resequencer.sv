@@ -74,23 +74,13 @@ module resequencer #(
   assign is_missing       = !whole_q[slot] && arrived < cells_i;
   assign completes_oldest = completes_o && age == '0;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (!cell_i || (has_room && is_missing));
       end else begin
         cell_is_within_the_window : assert (!cell_i || has_room);
         cell_was_missing : assert (!cell_i || is_missing);
-      end
-      only_a_cell_completes : assert (cell_i || !completes_o);
-      if ($past(!rst_ni)) begin
-        starts_empty : assert (!ready_o && oldest_o == '0);
-      end
-      if ($past(rst_ni)) begin
-        leaves_in_order : assert (oldest_o == $past(oldest_o) + SequenceWidth'($past(pop_i)));
-      end
-      if ($past(rst_ni && !pop_i)) begin
-        ready_from_last_cell_until_pop : assert (ready_o == $past(ready_o || completes_oldest));
       end
 
       later_packet_completes_first : cover (completes_o && age != '0 && !ready_o);

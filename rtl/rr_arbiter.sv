@@ -40,11 +40,9 @@ module rr_arbiter #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
-      grants_whenever_requested : assert (valid_o == (request_i != '0));
       grant_is_one_hot : assert (!valid_o || $onehot(grant));
-      winner_has_requested : assert (valid_o ? request_i[index_o] : index_o == '0);
       if ($past(rst_ni && !commit_i) && request_i == $past(request_i)) begin
         refusal_keeps_the_winner : assert (index_o == $past(index_o));
       end

@@ -94,28 +94,16 @@ module rs_encoder #(
   end
 
 `ifndef SYNTHESIS
-  logic count_legal, takes_own_parity;
+  logic count_legal;
 
   assign count_legal = $signed(32'(count_i)) <= Symbols;
-  assign takes_own_parity = !first_i && count_i == CountWidth'(1) &&
-                            symbols_i[SymbolBits-1:0] == parity_o[SymbolBits-1:0];
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (count_legal);
       end else begin
         count_in_range : assert (count_legal);
-      end
-      if ($past(!rst_ni || (first_i && count_i == '0))) begin
-        empty_message_gives_zero : assert (parity_o == '0);
-      end
-      if ($past(rst_ni && !first_i && count_i == '0)) begin
-        holds_while_idle : assert (parity_o == $past(parity_o));
-      end
-      // So a whole codeword leaves no remainder.
-      if ($past(rst_ni && takes_own_parity)) begin
-        own_parity_shifts_out : assert (parity_o == $past(parity_o) >> SymbolBits);
       end
 
       empty_message : cover (first_i && count_i == '0 && parity_o != '0);

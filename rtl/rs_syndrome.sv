@@ -103,21 +103,12 @@ module rs_syndrome #(
 
   assign count_legal = $signed(32'(count_i)) <= Symbols;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume (count_legal);
       end else begin
         count_in_range : assert (count_legal);
-      end
-      if ($past(!rst_ni || (first_i && count_i == '0))) begin
-        empty_codeword_is_clean : assert (clean_o);
-      end
-      if ($past(rst_ni && !first_i && count_i == '0)) begin
-        holds_while_idle : assert (syndromes_o == $past(syndromes_o));
-      end
-      if ($past(rst_ni && (first_i || clean_o) && count_i == CountWidth'(1))) begin
-        lone_symbol_is_every_syndrome : assert (syndromes_o == {Parity{$past(symbols_i[SymbolBits-1:0])}});
       end
 
       codeword_comes_clean : cover (clean_o && $past(rst_ni && !first_i && !clean_o));

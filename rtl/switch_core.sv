@@ -159,7 +159,7 @@ module switch_core #(
     end
   end
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (ProofTop) begin
         assume ((push_i & (malformed | full)) == '0);

@@ -147,7 +147,7 @@ module switch_input #(
   assign send_flits_o   = store_and_forward_i ? flits_q : flits;
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       every_grant_finds_a_packet : assert (granted == (grant_i != '0));
       one_crossing_at_a_time : assert (!granted || (path_o == '0 && $onehot(grant_i)));

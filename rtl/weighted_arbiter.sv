@@ -47,7 +47,7 @@ module weighted_arbiter #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       winner_has_requested : assert (!valid_o || request_i[index_o]);
       keeps_its_turn_against_another : cover (commit_i && keeps_turn && next_in_turn != holder_q);

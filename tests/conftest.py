@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from driver import flitwise, simulate, write_trace
+from own_rtl import install
 
 
 @pytest.fixture
@@ -42,3 +43,8 @@ def refusal(tmp_path):
             workload.write_bytes(text.encode() if isinstance(text, str) else text)
         return flitwise("run crossbar", workload, *options, status=2).stderr
     return run
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("the prefix"))

@@ -44,7 +44,7 @@ module fifo #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       push_finds_room : assert (!push_i || reads || tail_q + 1'b1 != head_q);
       pop_finds_a_word : assert (!pop_i || valid_o);

@@ -34,7 +34,7 @@ module skid_buffer #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni && $past(rst_ni)) begin
       if ($past(out_valid_o && !out_ready_i)) begin
         holds_until_taken : assert (out_valid_o && out_data_o == $past(out_data_o));

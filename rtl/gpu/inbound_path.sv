@@ -41,7 +41,7 @@ module inbound_path #(
   );
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       own_gives_way : cover (port_valid_i && looped_valid && port_ready_o);
     end

@@ -53,7 +53,7 @@ module packet_serializer #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       packet_holds_until_taken : assert (valid_i || index_q == '0);
 

@@ -40,7 +40,7 @@ module buffer_level #(
   always_ff @(posedge clk_i) pause_o <= rst_ni && pausing && !stops;
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       never_overflows : assert (!unused_broken);
 

@@ -36,7 +36,7 @@ module control_timer #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       sends_only_what_is_due : assert (!sent_i || due_o);
 

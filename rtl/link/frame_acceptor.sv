@@ -60,7 +60,7 @@ module frame_acceptor #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       writes_to_one_channel : assert ($onehot0(write_o));
 

@@ -43,7 +43,7 @@ module link_state #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       listens_whenever_up : assert (listens_o || !up_o);
 

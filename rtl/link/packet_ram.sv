@@ -76,7 +76,7 @@ module packet_ram #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       word_ends_within_the_limit : assert (!valid_o || PlaceWidth'(flits_o) <= limit_i - front_q);
 

@@ -129,7 +129,7 @@ module port_transmitter #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (pops && is_head) begin
         packet_has_a_legal_length : assert (new_flit[23:8] >= 16'd2 && new_flit[23:8] <= 16'(MaxFlits));

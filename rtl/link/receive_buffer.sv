@@ -99,7 +99,7 @@ module receive_buffer #(
 
   assign used = tail_q - freed_q;
 
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       never_overflows : assert (used <= PlaceWidth'(Depth));
       words_wait_for_their_packet : assert (WordFlits == 1 || !cut_through_i);

@@ -82,7 +82,7 @@ module replay_buffer #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       replays_back_to_back : cover (resend_i && is_head_i && $past(resend_i));
       replay_waits_for_a_slot : cover (in_frame_q && !resend_i);

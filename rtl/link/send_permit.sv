@@ -42,7 +42,7 @@ module send_permit #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       sends_only_with_a_permit : assert (!send_i || permit_o);
 

@@ -46,7 +46,7 @@ module send_queue #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       packet_comes_without_a_gap : assert (valid_i || !in_packet_q);
       packet_starts_only_with_room : assert (!valid_i || in_packet_q || room_o);

@@ -76,7 +76,7 @@ module slot_parser #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       resumes_inside_a_frame : cover (valid_i && resumes && skips);
       resumes_after_a_gap : cover (valid_i && resumes && !verdict_o && $past(rst_ni && !valid_i));

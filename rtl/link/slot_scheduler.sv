@@ -65,9 +65,10 @@ module slot_scheduler #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       slot_has_one_use : assert ($onehot0({push_o, resend_o, control_o, repeat_o}));
+      no_frame_is_without_its_head : assert (is_head_o || !dropping_q || !push_o);
 
       control_goes_before_a_frame : cover (control_o && has_winner);
       channel_passes_a_blocked_one : cover (push_o && is_head_o && (waiting_i & ~permits_i) != '0);

@@ -52,7 +52,7 @@ module phy_receiver (
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       skips_to_a_codeword : cover (valid_i && !takes);
       codeword_has_lost_beats : cover (valid_i && first_i && beat_q != '0);

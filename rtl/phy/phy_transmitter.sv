@@ -62,7 +62,7 @@ module phy_transmitter (
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       codeword_starts_inside_a_frame : cover (has_beat_q && beat_q == '0 && leads_q[4:0] != '0);
       pauses_before_the_parity : cover (!has_beat_q && beat_q == LastOfMessage + 1'b1);

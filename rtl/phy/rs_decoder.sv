@@ -125,7 +125,7 @@ module rs_decoder #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       shape_is_legal : assert (Parity % 2 == 0 && Length % Symbols == 0 && Beats > Parity && Beats >= SearchCycles);
       last_is_valid : assert (!last_o || valid_o);

@@ -59,7 +59,7 @@ module rs_key_equation #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       starts_only_when_free : assert (!(start_i && running_q));
 

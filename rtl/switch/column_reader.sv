@@ -89,7 +89,7 @@ module column_reader #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       channel_passes_a_blocked_one : cover (moves && !busy && (waiting & ~room_i) != '0);
       packets_leave_back_to_back : cover (moves && !busy && valid_o != '0);

@@ -96,7 +96,7 @@ module row_driver #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       packet_comes_without_a_gap : assert (!moves || valid[vc]);
 

@@ -132,7 +132,7 @@ module switch_tile #(
     end
 
 `ifndef SYNTHESIS
-    always_ff @(posedge clk_i) begin : contract
+    always_ff @(posedge clk_i) begin : assertions
       if (rst_ni) begin
         loses_its_input_to_another_output : cover (has_pick && !busy && accepted == '0);
         waits_for_credits : cover (!has_pick && is_wanted != '0);

@@ -40,7 +40,7 @@ module retry_timer #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       spares_a_young_request : cover (moves_on && !lost_valid_o);
       waits_for_the_initiator : cover (lost_valid_o && !lost_ready_i);

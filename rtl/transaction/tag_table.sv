@@ -78,7 +78,7 @@ module tag_table #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       takes_only_a_free_tag : assert (!take_i || (has_tag_o && !busy_q[tag_o]));
 

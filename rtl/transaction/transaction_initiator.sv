@@ -136,7 +136,7 @@ module transaction_initiator #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni && $past(rst_ni)) begin
       if ($past(request_valid_o && !request_ready_i)) begin
         request_holds_until_taken : assert (request_valid_o && request_serial_o == $past(request_serial_o));

@@ -139,7 +139,7 @@ module transaction_target #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin : contract
+  always_ff @(posedge clk_i) begin : assertions
     if (rst_ni) begin
       if (valid_q) begin
         stays_within_a_line : assert (bytes_q != '0 && 32'(offset_q) + 32'(bytes_q) <= 32'(LineBytes));

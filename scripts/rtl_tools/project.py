@@ -57,7 +57,7 @@ def without_comments(source: str) -> str:
 
 
 def hardware_of(source: str) -> str:
-    """Blanks the comments and the contract, which is whatever stands under `ifndef SYNTHESIS."""
+    """Blanks the comments, and the assertions and cover points under `ifndef SYNTHESIS."""
     text = without_comments(source)
     opened: list[re.Match[str]] = []
     for directive in list(CONDITIONAL.finditer(text)):

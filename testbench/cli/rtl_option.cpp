@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "testbench/cli/options.h"
 #include "testbench/cli/output_file.h"
@@ -95,31 +96,47 @@ void RtlInstances::conclude_lockstep(Result& result) const {
     std::vector<Result::RtlBlock>& blocks = result.rtl.blocks;
     if (blocks.empty() || blocks.back().name != block) blocks.push_back({block});
     ++blocks.back().instances;
+    blocks.back().idle_instances += placed.lockstep->transfers() == 0 ? 1 : 0;
     blocks.back().cycles += placed.lockstep->cycles_compared();
     blocks.back().transfers += placed.lockstep->transfers();
     ++result.rtl.instances;
     result.rtl.cycles_compared += placed.lockstep->cycles_compared();
     if (!placed.lockstep->mismatch()) continue;
-    result.problems.push_back(fmt::format("waveform: {}", save_mismatch_waves(*placed.lockstep, seed_)));
+    result.problems.push_back(fmt::format("waveform: {}", save_mismatch_waves(*placed.lockstep)));
     result.problems.push_back(fmt::format("repeat with: {}", arguments_->line));
   }
   if (result.status != Status::kOk) return;
-  for (const Option& option : options_) {
-    const auto is_idle = [](const Placement::Request& request) {
-      return std::ranges::all_of(request.instances,
-                                 [](const Lockstep* instance) { return instance->transfers() == 0; });
-    };
-    if (!std::ranges::all_of(option.requests, is_idle)) continue;
-    result.report(Status::kCheckFailed,
-                  fmt::format("--rtl {}: no traffic passed, so nothing was checked", option.text));
-  }
+  for (const Option& option : options_) report_idle_blocks(option, result);
 }
 
-std::string save_mismatch_waves(const Lockstep& lockstep, std::uint64_t seed) {
+// Under `all`, a block that only some jobs use may stay idle beside others that have not.
+void RtlInstances::report_idle_blocks(const Option& option, Result& result) {
+  std::vector<std::string_view> idle;
+  bool is_excused = true;
+  bool any_is_busy = false;
+  for (const Placement::Request& request : option.requests) {
+    const bool is_busy = std::ranges::any_of(request.instances, &Lockstep::transfers);
+    any_is_busy = any_is_busy || is_busy;
+    if (is_busy || (request.instances.empty() && option.requests.size() > 1)) continue;
+    idle.emplace_back(request.block);
+    is_excused = is_excused && request.serves_few_jobs;
+  }
+  const std::string text =
+      fmt::format("--rtl {}: no traffic passed {}, so nothing was checked there", option.text,
+                  idle.empty() ? "any block" : fmt::to_string(fmt::join(idle, ", ")));
+  if (!is_excused || !any_is_busy) return result.report(Status::kCheckFailed, text);
+  if (!idle.empty()) result.notes.push_back(text);
+}
+
+// The name ends in a digest, so that runs in one folder keep each other's files.
+std::string save_mismatch_waves(const Lockstep& lockstep) {
+  std::ostringstream waves;
+  write_waves(waves, lockstep);
   std::string name =
-      fmt::format("mismatch-{}-{}-seed{}.vcd", lockstep.instance(), lockstep.shape().name(), seed);
+      fmt::format("mismatch-{}-{}-seed{}-{:08x}.vcd", lockstep.instance(), lockstep.shape().name(),
+                  lockstep.setup().seed, static_cast<std::uint32_t>(Random(0, waves.view())()));
   try {
-    write_file(name, [&](std::ostream& out) { write_waves(out, lockstep); });
+    write_file(name, [&](std::ostream& out) { out << waves.view(); });
   } catch (const std::runtime_error&) {
     return fmt::format("none, since {} could not be written", name);
   }

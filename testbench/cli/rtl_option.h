@@ -20,7 +20,7 @@ class RtlInstances {
   // The blocks that `all` has left out, and the delays that differ from the RTL fabric's.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // Counts what was compared, and saves the waveform of a mismatch. An option whose instances all stayed idle
+  // Counts what was compared, and saves the waveform of a mismatch. A block whose instances all stayed idle
   // has checked nothing, and fails. Then it runs the RTL fabric.
   void conclude(std::span<const std::unique_ptr<Job>> backgrounds, const RtlRun::GoOn& go_on,
                 Result& result) const;
@@ -33,6 +33,7 @@ class RtlInstances {
 
   void add(Option& option, Fabric& fabric);
   void conclude_lockstep(Result& result) const;
+  static void report_idle_blocks(const Option& option, Result& result);
 
   const Arguments* arguments_;
   std::uint64_t seed_;
@@ -44,6 +45,6 @@ class RtlInstances {
 };
 
 // Writes the waveform that leads up to a mismatch into the current folder, and returns the file's name.
-std::string save_mismatch_waves(const Lockstep& lockstep, std::uint64_t seed);
+std::string save_mismatch_waves(const Lockstep& lockstep);
 
 }  // namespace flitwise

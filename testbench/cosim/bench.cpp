@@ -14,6 +14,12 @@ bool Bench::next_episode() {
   return true;
 }
 
+bool Bench::directs(std::uint64_t cycles) {
+  if (!goes_on() || (!is_whole_ && cycles > cycles_)) return false;
+  lockstep_->reset();
+  return true;
+}
+
 double Bench::rate() {
   const double share = random.uniform();
   return random.chance(0.25) ? 1 : 0.02 + (0.98 * share * share);

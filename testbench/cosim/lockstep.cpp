@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <regex>
 #include <utility>
 
 #include "models/base/check.h"
@@ -11,25 +12,17 @@
 namespace flitwise {
 namespace {
 
-// Verilator keeps a port in an integer or an array of 32-bit words. On a little-endian host the bytes of
-// either are those of a Mask.
-static_assert(std::endian::native == std::endian::little);
-
 std::size_t bytes_for(unsigned bits) { return (bits + 7) / 8; }
 
 }  // namespace
 
-Lockstep::Lockstep(Setup setup)
-    : setup_(std::move(setup)), noise_(setup_.seed, setup_.instance), clock_(find_port("clk_i", 1, false)) {
+Lockstep::Lockstep(Setup setup) : setup_(std::move(setup)), noise_(setup_.seed, setup_.instance) {
+  find_port("clk_i", 1, false);
   setting("rst_ni", 1);
 }
 
-Lockstep::~Lockstep() {
-  if (rtl_ != nullptr) shape().module->destroy(rtl_);
-}
-
 void Lockstep::sample(const Pin& pin, RtlSignal& value) const {
-  if (rtl_ != nullptr) std::memcpy(value.bits().data(), storage_[pin.port], bytes_for(value.width()));
+  if (rtl_) std::memcpy(value.bits().data(), rtl_->at(pin.port).bytes, bytes_for(value.width()));
 }
 
 unsigned Lockstep::find_port(std::string_view name, unsigned bits, bool is_output) const {
@@ -76,17 +69,40 @@ void Lockstep::fail(const std::string& what) {
 }
 
 void Lockstep::evaluate(bool clock) {
-  *static_cast<std::uint8_t*>(storage_[clock_]) = clock ? 1 : 0;
-  if (const char* const error = shape().module->eval(rtl_)) fail(error);
+  if (const char* const error = rtl_->eval(clock)) fail(error);
+}
+
+// Verilator names a failed assertion by its line and the path of its label.
+void Lockstep::consult_contract() {
+  if (!contract_) return;
+  for (const auto& [to, from] : to_contract_) std::memcpy(to.bytes, from.bytes, bytes_for(to.width));
+  contract_->eval(false);
+  const char* const error = contract_->eval(true);
+  if (error == nullptr) return;
+  std::cmatch parts;
+  if (!std::regex_search(error, parts, std::regex(R"(:(\d+): Assertion failed in [^:]*\.(\w+))")))
+    fail(error);
+  throw RuleBroken(parts.str(2), fmt::format("see {}.sv:{}", setup_.contract->top, parts.str(1)));
+}
+
+void Lockstep::load_inputs() {
+  for (const Pin& pin : pins_) {
+    if (pin.kind == Pin::Kind::kCompared) continue;
+    std::memcpy(rtl_->at(pin.port).bytes, pin.signal.bits().data(), bytes_for(pin.signal.width()));
+  }
+  evaluate(false);
 }
 
 void Lockstep::drive() {
-  if (rtl_ == nullptr) reset();
-  for (const Pin& pin : pins_) {
-    if (pin.kind == Pin::Kind::kCompared) continue;
-    std::memcpy(storage_[pin.port], pin.signal.bits().data(), bytes_for(pin.signal.width()));
+  if (std::exchange(awaits_reset_, false)) apply_reset();
+  load_inputs();
+}
+
+void Lockstep::peek() {
+  drive();
+  for (Pin& pin : pins_) {
+    if (pin.kind == Pin::Kind::kCompared) sample(pin, pin.signal);
   }
-  evaluate(false);
 }
 
 void Lockstep::remember() {
@@ -98,8 +114,11 @@ void Lockstep::remember() {
     history_.pop_front();
   }
   for (const Pin& pin : pins_) words.insert(words.end(), pin.signal.bits().begin(), pin.signal.bits().end());
-  Mask& ignored = history_.emplace_back(Snapshot{cycle_, std::move(words)}).ignored;
+  Snapshot& snapshot = history_.emplace_back(Snapshot{cycle_, std::move(words)});
+  if (shape().tracer != nullptr && snapshots_++ % ((setup_.remembered_cycles / 2) + 1) == 0)
+    snapshot.state = rtl_->state();
   if (!ignores_) return;
+  Mask& ignored = snapshot.ignored;
   for (const Pin& pin : pins_)
     ignored.insert(ignored.end(), pin.ignored.bits().begin(), pin.ignored.bits().end());
 }
@@ -116,15 +135,15 @@ Lockstep::Snapshot Lockstep::sampled() const {
 
 void Lockstep::compare(const Pin& pin) {
   const RtlSignal& model = pin.signal;
-  if (std::memcmp(model.bits().data(), storage_[pin.port], bytes_for(model.width())) == 0) return;
+  if (std::memcmp(model.bits().data(), rtl_->at(pin.port).bytes, bytes_for(model.width())) == 0) return;
   RtlSignal rtl = model;
   sample(pin, rtl);
   unsigned row = 0;
   while (row + 1 < model.rows() && model.hex(row) == rtl.hex(row)) ++row;
-  mismatch_ = {.signal = model.rows() > 1 ? fmt::format("{}[{}]", model.name(), row) : model.name(),
+  mismatch_ = {.message = {},
+               .signal = model.rows() > 1 ? fmt::format("{}[{}]", model.name(), row) : model.name(),
                .model = model.hex(row),
-               .rtl = rtl.hex(row),
-               .message = {}};
+               .rtl = rtl.hex(row)};
   fail(fmt::format("{} is {} in the model and {} in the RTL", mismatch_->signal, mismatch_->model,
                    mismatch_->rtl));
 }
@@ -136,7 +155,7 @@ void Lockstep::ignore(const RtlSignal& output, std::optional<unsigned> row) {
 }
 
 void Lockstep::take_ignored(Pin& pin) const {
-  const auto* const rtl = static_cast<const std::uint8_t*>(storage_[pin.port]);
+  const auto* const rtl = rtl_->at(pin.port).bytes;
   const std::size_t bytes = bytes_for(pin.signal.width());
   for (std::size_t w = 0; const Word mask : pin.ignored.bits()) {
     Word shown = 0;
@@ -147,14 +166,26 @@ void Lockstep::take_ignored(Pin& pin) const {
   }
 }
 
+void Lockstep::ignore_all() {
+  for (Pin& pin : pins_) {
+    if (pin.kind == Pin::Kind::kCompared) pin.ignored.fill(0, pin.signal.rows());
+  }
+  ignores_ = true;
+}
+
 void Lockstep::clock(unsigned transfers) {
-  drive();
+  if (setup_.compare == Compare::kContract) {
+    peek();
+  } else {
+    drive();
+  }
   if (ignores_) std::ranges::for_each(pins_, [&](Pin& pin) { take_ignored(pin); });
   remember();
   if (std::exchange(ignores_, false)) std::ranges::for_each(pins_, [](Pin& pin) { pin.ignored.clear(); });
   for (const Pin& pin : pins_) {
     if (pin.kind == Pin::Kind::kCompared) compare(pin);
   }
+  consult_contract();
   evaluate(true);
   ++cycle_;
   ++cycles_compared_;
@@ -166,16 +197,8 @@ void Lockstep::step(unsigned transfers) {
 }
 
 void Lockstep::free_step() {
-  for (const Pin& pin : pins_) {
-    if (pin.kind == Pin::Kind::kCompared) ignore(pin.signal);
-  }
+  if (setup_.compare == Compare::kLockstep) ignore_all();
   clock(0);
-}
-
-std::string_view Lockstep::state() const {
-  std::size_t size = 0;
-  const char* const bytes = shape().module->state(rtl_, &size);
-  return {bytes, size};
 }
 
 // A gap can be 10^9 cycles long. Once a cycle leaves every variable of the RTL as it found it, each later one
@@ -185,18 +208,19 @@ std::string_view Lockstep::state() const {
 void Lockstep::repeat(Cycle cycles) {
   constexpr Cycle kLeastBatch = 16;
   constexpr Cycle kStateBytesPerCycle = 512;  // looking costs about as much as the batch
-  const Cycle end = cycle_ + cycles;
+  const Cycle end =
+      cycle_ + (setup_.compare == Compare::kContract ? std::min(cycles, kSettlingCycles) : cycles);
   for (Cycle clocked = 1; cycle_ < end && !is_interrupted(); ++clocked) {
     if (clocked > kLeastBatch) ++long_gap_cycles_;
     if (clocked == kLeastBatch && rest_check_cycles_ == 0)
-      rest_check_cycles_ = std::max(kLeastBatch, std::ssize(state()) / kStateBytesPerCycle);
-    if (clocked < kLeastBatch || clocked % rest_check_cycles_ != 0) {
+      rest_check_cycles_ = std::max(kLeastBatch, std::ssize(rtl_->state()) / kStateBytesPerCycle);
+    if (clocked < kLeastBatch || setup_.compare == Compare::kContract || clocked % rest_check_cycles_ != 0) {
       step();
       continue;
     }
-    const std::string before(state());
+    const std::string before(rtl_->state());
     step();
-    if (state() == before) cycle_ = end;
+    if (rtl_->state() == before) cycle_ = end;
   }
 }
 
@@ -206,18 +230,21 @@ void Lockstep::idle_until(Cycle end) {
   repeat(end - cycle_);
 }
 
-void Lockstep::reset() {
-  if (rtl_ == nullptr) {
-    const FlitwiseRtlModule& module = *shape().module;
-    storage_.resize(module.port_count);
-    // This is a chip's thread, and Verilator enters each new model in tables of the whole process.
-    static std::mutex creating;
-    const std::scoped_lock lock(creating);
-    rtl_ = module.create(noise_(), storage_.data());
-    // An input that no follower declares is tied to 0.
-    for (unsigned i = 0; i < module.port_count; ++i)
-      std::memset(storage_[i], 0, bytes_for(module.ports[i].bits));
-  }
+// An input that no follower declares stays 0.
+void Lockstep::create() {
+  // This is a chip's thread, and Verilator enters each new model in tables of the whole process.
+  static std::mutex creating;
+  const std::scoped_lock lock(creating);
+  rtl_.emplace(*shape().module, noise_());
+  if (setup_.contract == nullptr) return;
+  contract_.emplace(*setup_.contract, noise_());
+  for (unsigned i = 0; i < setup_.contract->port_count; ++i)
+    to_contract_.push_back({contract_->at(i), (*rtl_)[setup_.contract->ports[i].name]});
+}
+
+void Lockstep::apply_reset() {
+  if (!rtl_) create();
+  const bool ignores = std::exchange(ignores_, false);
   const std::deque<Pin> loaded = pins_;
   pins_.front().signal.put(0);
   for (Pin& pin : pins_) {
@@ -226,9 +253,11 @@ void Lockstep::reset() {
     if (const unsigned used = pin.signal.width() % kWordBits; used != 0)
       pin.signal.bits().back() &= bit(used) - 1;
   }
-  drive();
+  load_inputs();
   remember();
+  consult_contract();
   evaluate(true);
+  ignores_ = ignores;
   std::ranges::copy(loaded, pins_.begin());
   pins_.front().signal.put(1);
 }

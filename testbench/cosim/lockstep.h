@@ -5,18 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "models/base/check.h"
 #include "models/base/random.h"
 #include "models/base/time.h"
+#include "testbench/cosim/module/rtl_instance.h"
 #include "testbench/cosim/rtl_library.h"
 #include "testbench/cosim/rtl_signal.h"
+#include "testbench/cosim/rule.h"
 
 namespace flitwise {
+
+enum class Compare : std::uint8_t { kLockstep, kContract };
 
 // One instance of a module with a clock clk_i and a synchronous reset rst_ni. A block's follower derives from
 // it, declares the ports, and for each cycle of the twin loads them with its inputs and outputs. The RTL gets
 // the inputs, and its outputs are compared before the edge. Nothing but port values crosses, and only towards
-// the RTL.
+// the RTL. Under a contract no output is compared: the contract's module, or else the bench, judges them.
 class Lockstep {
  public:
   struct Setup {
@@ -25,12 +28,15 @@ class Lockstep {
     std::uint64_t seed = 1;
     std::size_t remembered_cycles = 0;
     bool (*interrupted)() = nullptr;  // once it says so, nothing more is compared
+    Compare compare = Compare::kLockstep;
+    const FlitwiseRtlModule* contract = nullptr;  // sees all ports
+    const FlitwiseRtlModule* peer = nullptr;      // for the bench to connect
   };
   struct Mismatch {
     Cycle cycle = 0;
-    // All empty if it is an assertion or a scoreboard that has failed.
-    std::string signal, model, rtl;
     std::string message;
+    std::string signal{}, model{}, rtl{};  // if an output has differed
+    std::string rule{};                    // if one is broken
   };
   struct Pin {
     enum class Kind : std::uint8_t { kSetting, kDriven, kCompared };
@@ -44,11 +50,12 @@ class Lockstep {
     Cycle cycle = 0;
     Mask words;
     Mask ignored{};
+    std::string state{};  // now and then, of RTL that has a tracer
   };
 
   // The RTL is made when it gets its first cycle. It starts from a random state, and is reset.
   explicit Lockstep(Setup setup);
-  virtual ~Lockstep();
+  virtual ~Lockstep() = default;
   Lockstep(const Lockstep&) = delete;
   Lockstep& operator=(const Lockstep&) = delete;
 
@@ -63,17 +70,19 @@ class Lockstep {
   void ignore(const RtlSignal& output, std::optional<unsigned> row = {});
   // Zeroes inputs and outputs.
   void idle();
-  // These throw CheckFailure on a mismatch, or if an assertion of the module fails.
+  // Leaves in the outputs what the RTL shows for these inputs, with no edge.
+  void peek();
+  // These throw CheckFailure on a mismatch, or if an assertion of the module or its contract fails.
   void step(unsigned transfers = 0);
-  // That many steps with the same ports.
+  // That many steps with the same ports. Under a contract, no more than a design needs to answer.
   void repeat(Cycle cycles);
   // Idle steps up to this cycle. The ports are idle afterwards too.
   void idle_until(Cycle end);
   // A step that ignores all outputs.
   void free_step();
-  // One edge with rst_ni low, and noise on the inputs.
-  void reset();
-  // For a check that is not a comparison of ports.
+  // Before the next step, and so with its settings: one edge with rst_ni low, and noise on the inputs.
+  void reset() { awaits_reset_ = true; }
+  // For a check that is neither a comparison of ports nor a rule.
   [[noreturn]] void fail(const std::string& what);
   void count_transfers(unsigned transfers) { transfers_ += transfers; }
 
@@ -92,11 +101,11 @@ class Lockstep {
 
   // The first is rst_ni.
   const std::deque<Pin>& pins() const { return pins_; }
-  // The latest cycles, with the twin's outputs. After a mismatch, sampled() has the RTL's for the last.
+  // The latest cycles, with the twin's outputs, or under a contract the RTL's. After a mismatch, sampled()
+  // has the RTL's for the last.
   const std::deque<Snapshot>& history() const { return history_; }
   Snapshot sampled() const;
 
- protected:
   // A stream of its own, so that following a twin changes none of the model's draws.
   Random& noise() { return noise_; }
 
@@ -104,22 +113,28 @@ class Lockstep {
   unsigned find_port(std::string_view name, unsigned bits, bool is_output) const;
   void sample(const Pin& pin, RtlSignal& value) const;
   RtlSignal& declare(Pin::Kind kind, std::string_view name, unsigned columns, unsigned rows);
+  void create();
+  void apply_reset();
   void evaluate(bool clock);
+  void load_inputs();
   void drive();
+  void consult_contract();
+  void ignore_all();
   void take_ignored(Pin& pin) const;
   void compare(const Pin& pin);
   void clock(unsigned transfers);
   void remember();
-  std::string_view state() const;
 
   Setup setup_;
   Random noise_;
-  std::vector<void*> storage_;
-  void* rtl_ = nullptr;
-  unsigned clock_;  // its port
+  std::optional<RtlInstance> rtl_;
+  std::optional<RtlInstance> contract_;
+  std::vector<RtlWire> to_contract_;
+  bool awaits_reset_ = true;
   bool ignores_ = false;
   std::deque<Pin> pins_;
   std::deque<Snapshot> history_;
+  std::size_t snapshots_ = 0;
   std::optional<Mismatch> mismatch_;
   Cycle cycle_ = 0;
   Cycle rest_check_cycles_ = 0;
@@ -127,5 +142,8 @@ class Lockstep {
   std::uint64_t long_gap_cycles_ = 0;
   std::uint64_t transfers_ = 0;
 };
+
+// The steps after which a design has had the time to answer an input that stays.
+inline constexpr Cycle kSettlingCycles = kMaxLatency + 2;
 
 }  // namespace flitwise

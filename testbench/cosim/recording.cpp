@@ -47,22 +47,68 @@ void for_each_place(const std::vector<Field>& fields, Visit visit) {
   for (const Field& field : fields) visit(field, place -= 4 * field.digits());
 }
 
+// Runs the remembered cycles again on a second instance, from the first that has the RTL's state.
+class InternalWaves {
+ public:
+  InternalWaves(std::ostream& out, VcdWriter& vcd, const Lockstep& lockstep)
+      : out_(&out), lockstep_(&lockstep), tracer_(lockstep.shape().tracer) {
+    const auto& history = lockstep.history();
+    const auto first = std::ranges::find_if(history, [](const auto& each) { return !each.state.empty(); });
+    if (first == history.end()) return;
+    rtl_.emplace(*lockstep.shape().module, lockstep.setup().seed);
+    vcd.open_scope("internal");
+    out << tracer_->start(rtl_->handle(), first->state.data(), first->state.size());
+    vcd.close_scope();
+  }
+
+  void before_edge(const Lockstep::Snapshot& snapshot) {
+    has_begun_ = has_begun_ || !snapshot.state.empty();
+    if (!has_begun_) return;
+    for (std::size_t word = 0; const Lockstep::Pin& pin : lockstep_->pins()) {
+      if (pin.kind != Lockstep::Pin::Kind::kCompared)
+        std::memcpy(rtl_->at(pin.port).bytes, &snapshot.words[word], (pin.signal.width() + 7) / 8);
+      word += pin.signal.bits().size();
+    }
+    show(false);
+  }
+  void after_edge() {
+    if (has_begun_) show(true);
+  }
+
+ private:
+  void show(bool clock) {
+    rtl_->eval(clock);
+    *out_ << tracer_->changes(rtl_->handle());
+  }
+
+  std::ostream* out_;
+  const Lockstep* lockstep_;
+  const FlitwiseRtlTracer* tracer_;
+  std::optional<RtlInstance> rtl_;
+  bool has_begun_ = false;
+};
+
 }  // namespace
 
 void write_waves(std::ostream& out, const Lockstep& lockstep) {
   constexpr std::int64_t kPeriod = 10;
   const std::vector<Field> fields = fields_of(lockstep);
-  VcdWriter vcd(out, "1ns");
+  // Verilator's own codes are shorter.
+  VcdWriter vcd(out, "1ns", "port");
+  const bool has_model = lockstep.setup().compare == Compare::kLockstep;
   std::vector<std::size_t> ports;
   std::vector<std::size_t> expected;
   vcd.open_scope(lockstep.shape().module->top);
   const std::size_t clock = vcd.declare("clk_i", 1);
   const std::size_t cycle = vcd.declare("cycle", kWordBits);
   for (const Field& field : fields) ports.push_back(vcd.declare(field.signal->name(), field.signal->width()));
-  vcd.open_scope("model");
-  for (const Field& field : fields)
-    expected.push_back(field.is_output ? vcd.declare(field.signal->name(), field.signal->width()) : 0);
-  vcd.close_scope();
+  if (has_model) {
+    vcd.open_scope("model");
+    for (const Field& field : fields)
+      expected.push_back(field.is_output ? vcd.declare(field.signal->name(), field.signal->width()) : 0);
+    vcd.close_scope();
+  }
+  InternalWaves internal(out, vcd, lockstep);
   vcd.close_scope();
 
   const bool last_differs = lockstep.mismatch() && !lockstep.mismatch()->signal.empty();
@@ -75,10 +121,12 @@ void write_waves(std::ostream& out, const Lockstep& lockstep) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
       vcd.set(ports[i],
               fields[i].in(last_differs && &snapshot == &lockstep.history().back() ? sampled : snapshot));
-      if (fields[i].is_output) vcd.set(expected[i], fields[i].in(snapshot));
+      if (has_model && fields[i].is_output) vcd.set(expected[i], fields[i].in(snapshot));
     }
+    internal.before_edge(snapshot);
     vcd.at(time + (kPeriod / 2));
     vcd.set(clock, 1);
+    internal.after_edge();
     time += kPeriod;
   }
   vcd.at(time);

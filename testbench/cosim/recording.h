@@ -7,7 +7,8 @@
 
 namespace flitwise {
 
-// The ports of the RTL and, in a scope of their own, the outputs that the model expects. A cycle is 10 ns.
+// The ports of the RTL and, in scopes of their own, the outputs that the model expects and the internal
+// signals of RTL that has a tracer. A cycle is 10 ns.
 void write_waves(std::ostream& out, const Lockstep& lockstep);
 
 // A line for each cycle, for $readmemh: all inputs, then the expected outputs. The header gives the bits of

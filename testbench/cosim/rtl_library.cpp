@@ -10,14 +10,15 @@
 namespace flitwise {
 namespace {
 
-const FlitwiseRtlModule* const* load_modules(const std::string& name) {
-  const SharedLibrary library(name, {".rtl.so", "flitwise_rtl_modules_v1", "flitwise_add_rtl()"});
+constexpr SharedLibrary::Kind kRtlLibrary{".rtl.so", "flitwise_rtl_modules_v1", "flitwise_add_rtl()"};
+
+const FlitwiseRtlModule* const* modules_of(const SharedLibrary& library) {
   return reinterpret_cast<decltype(&flitwise_rtl_modules_v1)>(library.entry)();
 }
 
 const FlitwiseRtlModule* const* load_heavy_modules() {
   try {
-    return load_modules("heavy");
+    return modules_of(SharedLibrary("heavy", kRtlLibrary));
   } catch (const InputError& error) {
     throw InputError(fmt::format("the larger RTL is the build's target heavy_rtl: {}", error.what()));
   }
@@ -35,12 +36,31 @@ std::vector<RtlShape> shapes_in(const FlitwiseRtlModule* const* modules, std::st
 
 }  // namespace
 
-RtlLibrary::RtlLibrary(std::string name)
-    : name_(std::move(name)), modules_(name_.empty() ? flitwise_rtl_modules_v1() : load_modules(name_)) {}
+RtlLibrary::RtlLibrary(std::string name) : name_(std::move(name)) {
+  if (name_.empty()) return;
+  const SharedLibrary library(name_, kRtlLibrary);
+  modules_ = modules_of(library);
+  if (void* const entry = library.find("flitwise_rtl_tracers_v1"))
+    tracers_ = reinterpret_cast<decltype(&flitwise_rtl_tracers_v1)>(entry)();
+}
 
 std::vector<RtlShape> RtlLibrary::shapes(std::string_view block) const {
   std::vector<RtlShape> shapes = shapes_in(modules_, block);
-  return shapes.empty() && name_.empty() ? shapes_in(load_heavy_modules(), block) : shapes;
+  if (shapes.empty() && name_.empty()) return shapes_in(load_heavy_modules(), block);
+  for (const auto* tracer = tracers_; tracer != nullptr && *tracer != nullptr; ++tracer) {
+    const auto shape = std::ranges::find(shapes, (*tracer)->module, &RtlShape::module);
+    if (shape != shapes.end()) shape->tracer = *tracer;
+  }
+  return shapes;
+}
+
+const FlitwiseRtlModule* RtlLibrary::contract_of(const RtlShape& shape) const {
+  for (const RtlShape& contract : shapes(fmt::format("{}_contract", shape.module->block))) {
+    if (contract.name() == shape.name()) return contract.module;
+  }
+  throw InputError(
+      fmt::format("{} has no contract for {}; build it again with this release's flitwise_add_rtl()", name_,
+                  shape.module->block));
 }
 
 std::string names_of(const std::vector<RtlShape>& shapes) {

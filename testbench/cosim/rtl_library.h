@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "testbench/cosim/module/rtl_module.h"
+#include "testbench/cosim/module/rtl_tracer.h"
 
 namespace flitwise {
 
@@ -12,6 +12,7 @@ namespace flitwise {
 struct RtlShape {
   const FlitwiseRtlModule* module = nullptr;
   std::vector<unsigned> sizes;
+  const FlitwiseRtlTracer* tracer = nullptr;
 
   std::string_view name() const { return module->shape; }
 };
@@ -26,10 +27,13 @@ class RtlLibrary {
   const std::string& name() const { return name_; }
   // In the order in which they were listed.
   std::vector<RtlShape> shapes(std::string_view block) const;
+  // What was compiled beside a shape for its contract. Throws InputError if nothing was.
+  const FlitwiseRtlModule* contract_of(const RtlShape& shape) const;
 
  private:
   std::string name_;
-  const FlitwiseRtlModule* const* modules_;
+  const FlitwiseRtlModule* const* modules_ = flitwise_rtl_modules_v1();
+  const FlitwiseRtlTracer* const* tracers_ = nullptr;
 };
 
 std::string names_of(const std::vector<RtlShape>& shapes);

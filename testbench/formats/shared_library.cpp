@@ -35,11 +35,12 @@ std::string find_library(const std::string& name, std::string_view suffix) {
 }  // namespace
 
 SharedLibrary::SharedLibrary(const std::string& name, const Kind& kind)
-    : path(find_library(name, kind.suffix)) {
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw InputError(dlerror());
-  entry = dlsym(library, kind.entry);
+    : path(find_library(name, kind.suffix)), handle(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle == nullptr) throw InputError(dlerror());
+  entry = find(kind.entry);
   if (entry == nullptr) throw InputError(fmt::format("{} was not made by {}", path, kind.maker));
 }
+
+void* SharedLibrary::find(const char* symbol) const { return dlsym(handle, symbol); }
 
 }  // namespace flitwise

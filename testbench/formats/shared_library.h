@@ -17,7 +17,11 @@ struct SharedLibrary {
   // FLITWISE_RTL_PATH, and then in lib/flitwise beside the program's folder. Throws InputError.
   SharedLibrary(const std::string& name, const Kind& kind);
 
+  // Another function that it may export, or null.
+  void* find(const char* symbol) const;
+
   std::string path;
+  void* handle;
   void* entry;
 };
 

@@ -5,7 +5,8 @@
 
 namespace flitwise {
 
-VcdWriter::VcdWriter(std::ostream& out, std::string_view unit) : out_(&out) {
+VcdWriter::VcdWriter(std::ostream& out, std::string_view unit, std::string_view prefix)
+    : out_(&out), prefix_(prefix) {
   out << "$timescale " << unit << " $end\n";
 }
 
@@ -14,7 +15,7 @@ void VcdWriter::close_scope() { *out_ << "$upscope $end\n"; }
 
 std::size_t VcdWriter::declare(std::string_view name, unsigned bits) {
   constexpr std::size_t kLetters = 26;
-  std::string code;
+  std::string code = prefix_;
   for (std::size_t rest = variables_.size() + 1; rest != 0; rest /= kLetters)
     code += static_cast<char>('a' + (rest % kLetters));
   *out_ << "$var wire " << bits << ' ' << code << ' ' << name << " $end\n";

@@ -12,8 +12,8 @@ namespace flitwise {
 // Writes a value change dump (IEEE 1364). All variables are declared before the first time is set.
 class VcdWriter {
  public:
-  // `unit` is that of the times, such as "1ps".
-  VcdWriter(std::ostream& out, std::string_view unit);
+  // `unit` is that of the times, such as "1ps". Codes begin with `prefix`, to keep clear of another writer's.
+  VcdWriter(std::ostream& out, std::string_view unit, std::string_view prefix = {});
 
   void open_scope(std::string_view name);
   void close_scope();
@@ -33,6 +33,7 @@ class VcdWriter {
   };
 
   std::ostream* out_;
+  std::string prefix_;
   std::vector<Variable> variables_;
   std::int64_t time_ = -1;
 };

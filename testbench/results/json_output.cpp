@@ -66,9 +66,13 @@ json::value rtl_fabric_json(const std::optional<Result::RtlFabric>& fabric) {
 
 json::object rtl_json(const Result::Rtl& rtl) {
   json::array blocks;
-  for (const auto& [name, instances, cycles, transfers] : rtl.blocks)
-    blocks.push_back(
-        {{"name", name}, {"instances", instances}, {"cycles", cycles}, {"transfers", transfers}});
+  for (const auto& [name, instances, cycles, transfers, idle_instances] : rtl.blocks) {
+    blocks.push_back({{"name", name},
+                      {"instances", instances},
+                      {"cycles", cycles},
+                      {"transfers", transfers},
+                      {"idle_instances", idle_instances}});
+  }
   return {{"instances", rtl.instances},
           {"cycles_compared", rtl.cycles_compared},
           {"blocks", std::move(blocks)},

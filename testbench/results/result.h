@@ -59,6 +59,7 @@ struct Result {
     std::uint64_t instances = 0;
     std::uint64_t cycles = 0;
     std::uint64_t transfers = 0;
+    std::uint64_t idle_instances = 0;
   };
   // The same job on a fabric that is all RTL. Ratios are of the RTL to the model.
   struct RtlFabric {

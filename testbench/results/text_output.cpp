@@ -106,6 +106,11 @@ std::string summary_text(const Result& result) {
     table.add({"RTL", fmt::format("{} in lockstep, {} cycles compared", result.rtl.instances,
                                   result.rtl.cycles_compared)});
   }
+  for (const Result::RtlBlock& block : result.rtl.blocks) {
+    table.add({"  " + block.name, fmt::format("{} of {} saw traffic: {} cycles, {} transfers",
+                                              block.instances - block.idle_instances, block.instances,
+                                              block.cycles, block.transfers)});
+  }
   return table.text();
 }
 

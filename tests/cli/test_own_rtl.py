@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from driver import BINARY, ROOT, flitwise, simulate, without
+from driver import ROOT, flitwise, simulate, without
+from own_rtl import build_project, changed
 
 LINK = (ROOT / "rtl" / "link_controller.sv").read_text()
 MORE_LIBRARIES = """
@@ -20,14 +21,19 @@ flitwise_add_rtl(mine SOURCES same.sv ${link})
 flitwise_add_rtl(piped SOURCES piped.sv ${link})
 flitwise_add_rtl(faulty SOURCES faulty.sv ${link})
 flitwise_add_rtl(faulty BLOCK arbiter TOP pointer_arbiter SOURCES restless.sv SHAPES 4)
+flitwise_add_rtl(ordinary BLOCK arbiter TOP ordinary SOURCES ordinary.sv INCLUDE_DIRS ${FLITWISE_RTL_DIR} SHAPES 4)
 flitwise_add_rtl(faulty BLOCK allocator TOP pointer_arbiter SOURCES pointer_arbiter.sv SHAPES 4)
 """
+ORDINARY = """`timescale 1ns / 1ps
+module ordinary (input clk_i, rst_ni, commit_i, input [3:0] request_i, output valid_o, output [1:0] index_o);
+  reg [7:0] grants[0:3];
+  rr_arbiter u_arbiter (.*);
+  always @(posedge clk_i or negedge rst_ni)
+    if (!rst_ni) for (int i = 0; i < 4; i++) grants[i] <= #1 0;
+    else if (valid_o && commit_i) grants[index_o] <= #1 grants[index_o] + 1;
+endmodule
+"""
 RUN = ["traffic crossbar --duration 1us", {"topology.gpus": 2, "phy.ber": 1e-4}]
-
-
-def changed(text, old, new):
-    assert text.count(old) == 1
-    return text.replace(old, new)
 
 
 def with_registered_frames(text):
@@ -39,26 +45,13 @@ def with_registered_frames(text):
     return text
 
 
-def build_project(source, build, prefix):
-    subprocess.run(["cmake", "-G", "Ninja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}"],
-                   check=True)
-    subprocess.run(["cmake", "--build", build, "--parallel", "2"], check=True)
-    return build
-
-
 @pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("the prefix")
-    subprocess.run(["cmake", "--install", Path(BINARY).parents[1], "--prefix", folder], check=True)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def libraries(tmp_path_factory, prefix):
+def libraries(tmp_path_factory, installed):
     folder = tmp_path_factory.mktemp("own rtl")
     source = folder / "source"
-    shutil.copytree(prefix / "share/flitwise/examples/own_rtl", source)
+    shutil.copytree(installed / "share/flitwise/examples/own_rtl", source)
     (source / "same.sv").write_text(LINK)
+    (source / "ordinary.sv").write_text(ORDINARY)
     (source / "piped.sv").write_text(with_registered_frames(LINK))
     (source / "faulty.sv").write_text(changed(LINK, "rx_control_i[31:24]", "8'b0").replace(
         "offer_valid_i & fits),", "offer_valid_i),"))
@@ -71,7 +64,7 @@ def libraries(tmp_path_factory, prefix):
         end endmodule"""))
     with (source / "CMakeLists.txt").open("a") as file:
         file.write(MORE_LIBRARIES)
-    return build_project(source, folder / "build", prefix)
+    return build_project(source, folder / "build", installed)
 
 
 @pytest.fixture
@@ -87,8 +80,8 @@ def test_it_runs_in_lockstep_by_name_or_by_path(there, libraries):
     assert by_path[0]["transfers"] == by_name[0]["transfers"]
 
 
-def test_the_released_example_still_builds_and_runs(prefix, tmp_path):
-    library = build_project(ROOT / "tests/released/examples/own_rtl", tmp_path, prefix) / "mine.rtl.so"
+def test_the_released_example_still_builds_and_runs(installed, tmp_path):
+    library = build_project(ROOT / "tests/released/examples/own_rtl", tmp_path, installed) / "mine.rtl.so"
     rows = simulate("verify --seeds 1 --block", Path(f"arbiter={library}"))["blocks"]
     assert [(row["shape"], row["mismatches"], row["transfers"] > 0) for row in rows] == [
         ("4", 0, True), ("16", 0, True)]
@@ -114,12 +107,33 @@ def test_a_mismatch_gives_its_place_a_waveform_and_the_command_that_repeats_it(t
     assert ElementTree.parse(there["cwd"] / "junit.xml").find(".//failure").get("message") == message
 
     waves = (there["cwd"] / first["waves"]).read_text()
-    rtl, model = re.findall(rf"\$var wire \d+ (\w+) {first['signal']} ", waves)
+    rtl, model = re.findall(rf"\$var wire \d+ (port\w+) {first['signal']} ", waves)
     last = {code: int(bits, 2) for bits, code in re.findall(r"^b?([01]+) ?([a-z]+)$", waves, re.MULTILINE)}
     assert (last[model], last[rtl]) == (int(first["model"], 16), int(first["rtl"], 16))
 
     again = subprocess.run(first["command"], shell=True, capture_output=True, text=True, **there)
     assert again.returncode == 4 and message in again.stderr
+
+
+def test_a_waveform_has_the_internal_signals_up_to_the_mismatch(there):
+    first = simulate("verify --block arbiter=faulty", status=4, **there)["blocks"][0]["first_mismatch"]
+    waves = (there["cwd"] / first["waves"]).read_text()
+    code = re.search(r"\$var wire +32 (\S+) grants ", waves[waves.index("$scope module internal"):])[1]
+    counts = [int(bits, 2) for bits in re.findall(rf"^b([01]+) {re.escape(code)}$", waves, re.MULTILINE)]
+    assert counts[-100:] == list(range(counts[-1] - 99, counts[-1] + 1)) and counts[-1] in (300, 301)
+
+
+def test_every_failing_seed_is_listed_and_no_waveform_replaces_another(there):
+    done = flitwise("verify --block link=piped --block link=faulty --seed 3 --seeds 3 --json -", status=4, **there)
+    rows = json.loads(done.stdout)["blocks"]
+    assert [[failure["seed"] for failure in row["failures"]] for row in rows] == [[3, 4, 5]] * 2
+    assert done.stderr.count("failing seeds: 3, 4, 5") == 2
+    named = [failure["waves"] for row in rows for failure in row["failures"] if failure["waves"]]
+    assert sorted(named) == sorted(file.name for file in there["cwd"].iterdir()) and len(named) >= 2
+
+
+def test_a_reset_loop_a_timescale_and_delays_are_taken_as_they_are(there):
+    assert simulate("verify --block arbiter=ordinary", **there)["blocks"][0]["transfers"] > 1000
 
 
 def test_rtl_that_never_rests_gets_all_its_stimulus_and_finish_is_a_failure(there):

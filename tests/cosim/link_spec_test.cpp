@@ -3,7 +3,7 @@
 
 #include <boost/crc.hpp>
 
-#include "testbench/cosim/benches/link_wire.h"
+#include "testbench/cosim/benches/link_ports.h"
 
 namespace flitwise {
 namespace {
@@ -21,21 +21,21 @@ struct BareLink : LinkPorts {
     tx_ready.put(1);
     free_step();
     if (tx_valid.get() == 0) return std::nullopt;
-    return std::bit_cast<Beat>(std::array{tx_beat.get(0, 0), tx_beat.get(0, kWordBits)});
+    return sent_beat().beat;
   }
 
   void hear(Control control) {
     idle();
-    put_control(Burst(control));
+    put_control(WireControl::of(control));
     free_step();
   }
 
   // Whether its packet is delivered.
   bool receive(std::uint32_t sequence, bool corrupt = false) {
-    Burst burst({Beat{.descriptor = 1, .ends = 1, .sequence = sequence}});
-    if (corrupt) burst.corrupt(noise());
+    WireFrame frame({Beat{.descriptor = 1, .ends = 1, .sequence = sequence}});
+    if (corrupt) frame.corrupt(noise());
     idle();
-    put_beat(burst, 0);
+    put_beat(frame.at(0));
     free_step();
     idle();
     tx_control_ready.put(1);

@@ -41,7 +41,7 @@ def measure(folder, runs, source=SOURCE, status=0):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-def test_runs_are_summed_and_the_contract_has_no_lines(tmp_path):
+def test_runs_are_summed_and_assertions_have_no_lines(tmp_path):
     done = measure(tmp_path, [counts(1, 0, 3), counts(0, 1, 4)])
     assert (done.returncode, done.stderr) == (0, "")
     words = " ".join(done.stdout.split())

@@ -31,7 +31,7 @@ module counter #(parameter int Width = 4) (input wire [Width-1:0] step_i);
 `ifndef SYNTHESIS
 `ifdef FORMAL
 `endif
-  assign contracted = a + b;
+  assign asserted = a + b;
 `endif
 endmodule
 """
@@ -64,9 +64,9 @@ def test_each_kind_of_fault_is_planted_on_its_line(kind, becomes):
 
 
 @pytest.mark.parametrize("kept", [
-    "parameter int Width = 4", "Top = Width - 1", "commented = a + b", "contracted = a + b", ".done_o(done)",
+    "parameter int Width = 4", "Top = Width - 1", "commented = a + b", "asserted = a + b", ".done_o(done)",
 ])
-def test_sizes_comments_outputs_and_the_contract_are_left_alone(kept):
+def test_sizes_comments_outputs_and_assertions_are_left_alone(kept):
     assert all(kept in mutant.apply(COUNTER) for mutant in MUTANTS)
 
 

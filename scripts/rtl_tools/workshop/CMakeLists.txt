@@ -5,7 +5,6 @@ project(workshop LANGUAGES CXX)
 
 set(cosim ${PROJECT_SOURCE_DIR}/../../../testbench/cosim)
 include(${cosim}/module/flitwise_rtl.cmake)
-include(${cosim}/rtl_folders.cmake)
 
 file(CONFIGURE OUTPUT headers.cpp CONTENT "")
 add_library(headers MODULE ${PROJECT_BINARY_DIR}/headers.cpp)
@@ -15,8 +14,8 @@ function(flitwise_block block module)
   flitwise_rtl_sources(sources ${RTL} ${module})
   foreach(shape IN LISTS arg_SMALL)
     # A fault that only lint would notice must still face the regression.
-    flitwise_add_rtl(${block}_${shape} BLOCK ${block} TOP ${module} ${sources}
-      PARAMETERS ${arg_PARAMETERS} SHAPES ${shape} VERILATOR_ARGS -Wno-fatal)
+    flitwise_verilate(${block}_${shape} BLOCK ${block} TOP ${module} ${sources}
+      PARAMETERS ${arg_PARAMETERS} SHAPES ${shape} VERILATOR_ARGS ${FLITWISE_ROLLED_LOOPS} -Wno-fatal)
     if(arg_HEAVY)
       # Its regression is long enough to repay some optimising.
       target_compile_options(${block}_${shape}_rtl PRIVATE "SHELL:-include rtl_messages.h")

@@ -55,6 +55,19 @@ LineAccess draw_access(Bench& bench, const MemoryContents& memory) {
   return access;
 }
 
+std::optional<LineAccess> LineSweep::next() {
+  constexpr unsigned kBytes = 4;
+  if (done_ == accesses()) return std::nullopt;
+  const std::uint64_t line = done_ % bench_->size(2);
+  LineAccess access{.dst = static_cast<GpuId>(line % bench_->size(1)),
+                    .kind = done_++ == line ? OpKind::kStore : OpKind::kLoad,
+                    .address = line * bench_->size(3),
+                    .bytes = kBytes};
+  if (access.kind == OpKind::kStore) access.payload.resize(kBytes);
+  for (std::uint8_t& byte : access.payload) byte = static_cast<std::uint8_t>(bench_->random());
+  return access;
+}
+
 void OperationPins::put_payload(RtlSignal& data, const Bytes& payload) {
   Bytes bytes = payload;
   while (bytes.size() < size(3)) bytes.push_back(static_cast<std::uint8_t>(noise()()));

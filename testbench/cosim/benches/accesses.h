@@ -39,6 +39,19 @@ struct OpenAccess {
 // For a shape of tags, GPUs, lines and their bytes. Most are for a few lines, and many a cas succeeds.
 LineAccess draw_access(Bench& bench, const MemoryContents& memory);
 
+// A store to every line, and then a load of each. No two that follow each other overlap.
+class LineSweep {
+ public:
+  explicit LineSweep(Bench& bench) : bench_(&bench) {}
+
+  std::uint64_t accesses() const { return 2 * std::uint64_t{bench_->size(2)}; }
+  std::optional<LineAccess> next();
+
+ private:
+  Bench* bench_;
+  std::uint64_t done_ = 0;
+};
+
 // The ports by which a client gives operations to a transaction_initiator.
 class OperationPins : public Lockstep {
  public:

@@ -28,6 +28,7 @@ class AllocatorFollower final : public Lockstep {
     }
     step(committed);
   }
+  bool has_matched(unsigned input, unsigned output) const { return match_.bit_at(input, output); }
 
  private:
   RtlSignal& iterations_ = setting("iterations_i", std::bit_width(kMostRtlIterations));
@@ -39,32 +40,82 @@ class AllocatorFollower final : public Lockstep {
   RtlSignal& first_iteration_ = output("first_iteration_o", size());
 };
 
-// Sparse requests exercise wrap-around, and dense ones the later iterations. The run starts with every port
-// asking for every other, while all pointers are still in step.
+class AllocatorOwner {
+ public:
+  AllocatorOwner(Bench& bench, AllocatorFollower& rtl)
+      : bench_(&bench), rtl_(&rtl), twin_(radix_, bench.between(1, kMostRtlIterations)) {
+    rtl.set_iterations(twin_.iterations());
+  }
+
+  // Sparse requests exercise wrap-around, and dense ones the later iterations.
+  void step_at_random() {
+    Bench& bench = *bench_;
+    request_at_random(bench.rate() * (bench.random.chance(0.5) ? 1 : 2.0 / radix_));
+    for (Mask& mask : masks_) bench.fill(mask, radix_, bench.random.chance(0.5) ? 1 : bench.rate());
+    step(static_cast<Cycle>(bench.random.chance(0.01) ? bench.number(11) : 0));
+  }
+  void request_at_random(double density) {
+    for (unsigned row = 0; row < radix_; ++row) bench_->fill(request_[row], radix_, density);
+  }
+  void request_shifted(unsigned shift) {
+    request_at_random(0);
+    for (unsigned row = 0; row < radix_; ++row) set(request_[row], (row + shift) % radix_);
+  }
+
+  // All ports are ready, and every match is taken. The contract bounds the wait.
+  void hold_until_served() {
+    for (Mask& mask : masks_) bench_->fill(mask, radix_, 1);
+    std::vector<std::pair<unsigned, unsigned>> waiting;
+    for (unsigned row = 0; row < radix_; ++row)
+      for_each_bit(std::as_const(request_)[row], [&](unsigned input) { waiting.emplace_back(input, row); });
+    while (!waiting.empty() && bench_->goes_on()) {
+      step(0);
+      std::erase_if(waiting, [&](const auto& pair) { return rtl_->has_matched(pair.first, pair.second); });
+    }
+  }
+
+ private:
+  void step(Cycle gap) {
+    const IslipAllocator::Inputs in{
+        .request = request_.rows(), .input_ready = masks_[0], .output_ready = masks_[1], .commit = masks_[2]};
+    IslipAllocator::skip(gap);
+    twin_.eval(in, out_);
+    rtl_->compare(rtl_->cycle() + gap, in, out_);
+    twin_.tick(in, out_);
+  }
+
+  Bench* bench_;
+  AllocatorFollower* rtl_;
+  unsigned radix_ = bench_->size();
+  IslipAllocator twin_;
+  BitMatrix request_{radix_, radix_};
+  std::array<Mask, 3> masks_{empty_mask(radix_), empty_mask(radix_), empty_mask(radix_)};
+  IslipAllocator::Outputs out_{radix_};
+};
+
 void exercise_allocator(Bench& bench) {
   auto& rtl = bench.make<AllocatorFollower>();
   const unsigned radix = bench.size();
-  BitMatrix request(radix, radix);
-  std::array masks{empty_mask(radix), empty_mask(radix), empty_mask(radix)};
-  const IslipAllocator::Inputs in{
-      .request = request.rows(), .input_ready = masks[0], .output_ready = masks[1], .commit = masks[2]};
-  IslipAllocator::Outputs out(radix);
   while (bench.next_episode()) {
-    IslipAllocator twin(radix, bench.between(1, kMostRtlIterations));
-    rtl.set_iterations(twin.iterations());
+    AllocatorOwner owner(bench, rtl);
     while (bench.in_episode()) {
-      const bool saturates = rtl.cycle() < radix;
-      const double density = saturates ? 1 : bench.rate() * (bench.random.chance(0.5) ? 1 : 2.0 / radix);
-      for (unsigned row = 0; row < radix; ++row) bench.fill(request[row], radix, density);
-      for (Mask& mask : masks)
-        bench.fill(mask, radix, saturates || bench.random.chance(0.5) ? 1 : bench.rate());
-      const auto gap = static_cast<Cycle>(bench.random.chance(0.01) ? bench.number(11) : 0);
-      IslipAllocator::skip(gap);
-      twin.eval(in, out);
-      rtl.compare(rtl.cycle() + gap, in, out);
-      twin.tick(in, out);
+      owner.step_at_random();
+      if (bench.random.chance(0.1 / radix)) owner.hold_until_served();
     }
   }
+  bench.direct("each_pair_is_served_alone", radix, [&] {
+    AllocatorOwner owner(bench, rtl);
+    for (unsigned shift = 0; shift < radix; ++shift) {
+      owner.request_shifted(shift);
+      owner.hold_until_served();
+    }
+  });
+  // While all pointers are still in step.
+  bench.direct("each_pair_is_served_among_all", 2 * std::uint64_t{radix}, [&] {
+    AllocatorOwner owner(bench, rtl);
+    owner.request_at_random(1);
+    owner.hold_until_served();
+  });
 }
 
 void place_allocator(Placement& at) {

@@ -17,6 +17,10 @@ class ArbiterFollower final : public Lockstep {
     step(in.commit && out.valid ? 1 : 0);
   }
 
+  std::optional<unsigned> winner() const {
+    return valid_.get() != 0 ? std::optional(index_.get()) : std::nullopt;
+  }
+
   // The one that chooses among the virtual channels of an input.
   void follow(Probe& core, Port port) {
     core.on<CoreEvent::Granted>([this, port](const CoreEvent::Granted& event) {
@@ -33,24 +37,63 @@ class ArbiterFollower final : public Lockstep {
   RtlSignal& index_ = output("index_o", index_bits(size()));
 };
 
-// The run starts with two rounds in which all request.
+// Its owner. It looks only at the ports, which in lockstep are the twin's.
+class ArbiterOwner {
+ public:
+  ArbiterOwner(Bench& bench, ArbiterFollower& rtl)
+      : request(empty_mask(bench.size())), bench_(&bench), rtl_(&rtl) {}
+
+  // Returns the request that has been served.
+  std::optional<unsigned> step(bool commits, Cycle gap = 0) {
+    const RrArbiter::Inputs in{.request = request, .commit = commits};
+    const RrArbiter::Outputs out = twin_.eval(in);
+    RrArbiter::skip(gap);
+    rtl_->compare(rtl_->cycle() + gap, in, out);
+    twin_.tick(in, out);
+    return commits ? rtl_->winner() : std::nullopt;
+  }
+
+  // A commit comes every so many cycles, and the other requests stay or change. The contract bounds the wait.
+  void hold_until_served(unsigned held, unsigned period, bool others_change) {
+    const double density = bench_->rate();
+    for (unsigned cycle = 1; bench_->goes_on(); ++cycle) {
+      if (others_change) bench_->fill(request, rtl_->size(), density);
+      set(request, held);
+      if (step(cycle % period == 0) == held) return;
+    }
+  }
+
+  Mask request;
+
+ private:
+  Bench* bench_;
+  ArbiterFollower* rtl_;
+  RrArbiter twin_;
+};
+
 void exercise_arbiter(Bench& bench) {
   auto& rtl = bench.make<ArbiterFollower>();
   const unsigned width = bench.size();
-  Mask request = empty_mask(width);
   while (bench.next_episode()) {
-    RrArbiter twin;
+    ArbiterOwner owner(bench, rtl);
     const double taken = bench.rate();
     while (bench.in_episode()) {
-      const bool saturates = rtl.cycle() < Cycle{2} * width;
-      if (saturates || bench.random.chance(0.7)) bench.fill(request, width, saturates ? 1 : bench.rate());
-      const RrArbiter::Inputs in{.request = request, .commit = saturates || bench.random.chance(taken)};
-      const RrArbiter::Outputs out = twin.eval(in);
-      const auto gap = static_cast<Cycle>(bench.random.chance(0.01) ? bench.number(11) : 0);
-      RrArbiter::skip(gap);
-      rtl.compare(rtl.cycle() + gap, in, out);
-      twin.tick(in, out);
+      if (bench.random.chance(0.7)) bench.fill(owner.request, width, bench.rate());
+      owner.step(bench.random.chance(taken),
+                 static_cast<Cycle>(bench.random.chance(0.01) ? bench.number(11) : 0));
+      if (bench.random.chance(0.02))
+        owner.hold_until_served(bench.random.below(width), bench.between(1, 4), bench.random.chance(0.5));
     }
+  }
+  for (const double rivals : {0, 1}) {
+    bench.direct(rivals == 0 ? "each_request_is_served_alone" : "each_request_is_served_among_all", width,
+                 [&] {
+                   ArbiterOwner owner(bench, rtl);
+                   for (unsigned held = 0; held < width; ++held) {
+                     bench.fill(owner.request, width, rivals);
+                     owner.hold_until_served(held, 1, false);
+                   }
+                 });
   }
 }
 

@@ -36,6 +36,8 @@ class AtomicFollower final : public StepFollower<AtomicAlu> {
 void exercise_atomic(Bench& bench) {
   auto& rtl = bench.make<AtomicFollower>();
   const unsigned width = bench.size();
+  CoverPoint& operations =
+      bench.coverage.point("each_operation_at_each_width", std::size_t{2} * (kLastAtomic - kFirstAtomic + 1));
   const auto around = [&](std::uint64_t number) {
     if (bench.random.chance(0.4)) return bench.number(width);
     return bench.random.chance(0.3) ? number : number ^ bit(bench.random.below(width));
@@ -49,13 +51,27 @@ void exercise_atomic(Bench& bench) {
                                  .value = around(bench.random.chance(0.3) ? -old : old),
                                  .compare = around(old)};
       rtl.compare(in, AtomicAlu::eval(in));
+      operations.hit((2 * (static_cast<unsigned>(in.kind) - kFirstAtomic)) + (in.bytes == width / 8 ? 1 : 0));
     }
   }
+  bench.direct("each_bit_decides_a_carry_and_a_comparison", 16 * std::uint64_t{width}, [&] {
+    for (unsigned place = 0; place < 2 * width; ++place) {
+      for (const OpKind kind :
+           {OpKind::kAtomicAdd, OpKind::kAtomicCas, OpKind::kAtomicMin, OpKind::kAtomicMax}) {
+        const Word old = bit(place / 2) - 1;
+        const Word other = old ^ bit(place / 2);
+        const AtomicAlu::Inputs in{kind, width / (place % 2 == 0 ? 8 : 16), old,
+                                   kind == OpKind::kAtomicAdd ? 1 : other, other};
+        rtl.compare(in, AtomicAlu::eval(in));
+      }
+    }
+  });
 }
 
 void place_atomic(Placement& at) {
   if (!at.is_gpu()) return;
   at.whole_chip();
+  at.serves_few_jobs();
   if (auto* const rtl = at.make<AtomicFollower>("", Placement::Need::exactly({kWordBits})))
     rtl->follow(at.gpu().memory_probe());
 }

@@ -26,6 +26,15 @@ void require_shapes(const Block& block, const RtlLibrary& library) {
 
 }  // namespace
 
+Lockstep::Setup Block::setup(const RtlLibrary& library, const RtlShape& shape, Compare compare) const {
+  Lockstep::Setup made{
+      .instance = std::string(name), .shape = shape, .compare = name == rtl ? compare : Compare::kContract};
+  if (made.compare == Compare::kLockstep) return made;
+  if (contract == Contract::kModule) made.contract = library.contract_of(shape);
+  if (contract == Contract::kPeer && !library.name().empty()) made.peer = library.contract_of(shape);
+  return made;
+}
+
 std::vector<Block> all_blocks() {
   return {arbiter_block(),       allocator_block(),       queues_block(),
           switch_core_block(),   credit_sender_block(),   credit_receiver_block(),

@@ -8,6 +8,13 @@
 
 namespace flitwise {
 
+// What holds a block to its contract.
+enum class Contract : std::uint8_t {
+  kModule,      // of testbench/contracts
+  kScoreboard,  // in its bench
+  kPeer,        // that too, with the reference RTL at the other end
+};
+
 // A part of the hardware that has RTL.
 struct Block {
   std::string_view name;
@@ -16,8 +23,12 @@ struct Block {
   std::string_view where;  // in a system
   void (*exercise)(Bench&);
   void (*place)(Placement&);  // does nothing at a chip that lacks the block; null if no chip has it
-  std::string_view rtl = name;
+  Contract contract = Contract::kModule;
   std::uint64_t least_cycles = 500;  // of a run, by default
+  std::string_view rtl = name;       // a block that has another's RTL stands for that one's contract
+
+  // For `verify`. Throws InputError.
+  Lockstep::Setup setup(const RtlLibrary& library, const RtlShape& shape, Compare compare) const;
 };
 
 std::vector<Block> all_blocks();
@@ -35,6 +46,7 @@ Block arbiter_block();
 Block allocator_block();
 Block queues_block();
 Block switch_core_block();
+void exercise_switch_core_contract(Bench& bench);
 
 Block credit_sender_block();
 Block credit_receiver_block();
@@ -42,6 +54,7 @@ Block replay_sender_block();
 Block replay_receiver_block();
 Block link_block();
 Block link_peer_block();
+void exercise_link_contract(Bench& bench);
 
 Block crc32_block();
 Block rs_encoder_block();

@@ -31,6 +31,7 @@ class Crc32Follower final : public StepFollower<Crc32> {
 void exercise_crc32(Bench& bench) {
   auto& rtl = bench.make<Crc32Follower>();
   const unsigned bytes = bench.size();
+  CoverPoint& lengths = bench.coverage.point("words_of_each_length", bytes + 1);
   while (bench.next_episode()) {
     Crc32 twin;
     const double busy = bench.rate();
@@ -41,6 +42,7 @@ void exercise_crc32(Bench& bench) {
       if (bench.random.chance(busy)) in.count = bench.random.chance(full) ? bytes : bench.between(1, bytes);
       if (bytes >= kCrcBytes && bench.random.chance(0.03))
         in = {.count = kCrcBytes, .word = (in.word << 32) | twin.eval().crc};
+      lengths.hit(in.count);
       rtl.compare(in, twin.eval());
       twin.tick(in);
       rtl.maybe_rest(bench, twin.eval());

@@ -78,37 +78,74 @@ class CreditReceiverFollower final : public ChannelFollower {
   RtlSignal& broken_ = output("broken_o");
 };
 
-std::uint32_t draw_buffer(Bench& bench) { return bench.between(1, bit(bench.between(1, kCountBits - 1))); }
+// The first of a run is so large that the counts soon wrap.
+std::uint32_t draw_buffer(Bench& bench) {
+  const std::uint64_t most =
+      bit(bench.lockstep()->cycle() == 0 ? kCountBits - 1 : bench.between(1, kCountBits - 1));
+  return bench.between(most / 2, most);
+}
 
-// Offers are often exactly what is left, or one flit more.
+// Offers are often exactly what is left, or one flit more. At times no update comes, or an offer just stays.
+class CreditOwner {
+ public:
+  CreditOwner(Bench& bench, CreditSenderFollower& rtl) : bench_(&bench), rtl_(&rtl) {
+    rtl.set_buffer(buffer_);
+  }
+
+  void step() {
+    Bench& bench = *bench_;
+    if (bench.random.chance(0.005)) updates_ = bench.random.chance(0.3) ? 0 : bench.rate();
+    const std::uint32_t left = buffer_ - std::min(buffer_, twin_.in_use());
+    CreditSender::Inputs in{.update = bench.random.chance(updates_), .restart = bench.random.chance(0.003)};
+    in.flits = bench.random.chance(0.05) ? bench.number(kCountBits)
+                                         : bench.between(bench.random.chance(0.3) ? left : 0, left + 1);
+    // A design may count on silence around a training, as on a link.
+    const bool is_silent = in.restart && bench.checks_contract();
+    in.update = in.update && !is_silent;
+    if (is_silent || bench.random.chance(0.02)) {
+      hold(in.flits);
+      if (in.flits - left <= 1) limits_.hit(in.flits - left);
+    }
+    in.send = twin_.can_send(in.flits) && bench.random.chance(sends_);
+    in.freed =
+        in.update && !in.restart ? freed_ + bench.between(0, twin_.in_use()) : bench.number(kCountBits);
+    in.sent = in.freed + bench.between(0, buffer_);
+    wraps_.hit_if(in.update && !in.restart && (in.freed ^ freed_) >> kCountBits != 0);
+    if (in.update || in.restart) freed_ = in.freed;
+    rtl_->credits(0, twin_, in);
+    twin_.tick(in);
+    if (is_silent) hold(in.flits);
+  }
+
+ private:
+  void hold(std::uint32_t flits) {
+    rtl_->credits(0, twin_, {.flits = flits});
+    rtl_->repeat(kSettlingCycles);
+  }
+
+  Bench* bench_;
+  CreditSenderFollower* rtl_;
+  std::uint32_t buffer_ = draw_buffer(*bench_);
+  CreditSender twin_{buffer_};
+  double sends_ = bench_->rate();
+  double updates_ = bench_->rate();
+  std::uint32_t freed_ = 0;
+  CoverPoint& wraps_ = bench_->coverage.point("count_wraps");
+  CoverPoint& limits_ = bench_->coverage.point("last_credit_and_one_more_are_offered", 2);
+};
+
 void exercise_credit_sender(Bench& bench) {
   auto& rtl = bench.make<CreditSenderFollower>(0);
   while (bench.next_episode()) {
-    const std::uint32_t buffer = draw_buffer(bench);
-    CreditSender twin(buffer);
-    rtl.set_buffer(buffer);
-    const double sends = bench.rate();
-    const double updates = bench.rate();
-    std::uint32_t freed = 0;
-    while (bench.in_episode()) {
-      const std::uint32_t left = buffer - std::min(buffer, twin.in_use());
-      CreditSender::Inputs in{.update = bench.random.chance(updates), .restart = bench.random.chance(0.005)};
-      in.flits = bench.random.chance(0.05) ? bench.number(kCountBits)
-                                           : bench.between(bench.random.chance(0.3) ? left : 0, left + 1);
-      in.send = twin.can_send(in.flits) && bench.random.chance(sends);
-      in.freed =
-          in.update && !in.restart ? freed + bench.between(0, twin.in_use()) : bench.number(kCountBits);
-      in.sent = in.freed + bench.between(0, buffer);
-      if (in.update || in.restart) freed = in.freed;
-      rtl.credits(0, twin, in);
-      twin.tick(in);
-    }
+    for (CreditOwner owner(bench, rtl); bench.in_episode();) owner.step();
   }
 }
 
 // Now and then the buffer is overfilled, or gives up a flit that it does not hold.
 void exercise_credit_receiver(Bench& bench) {
   auto& rtl = bench.make<CreditReceiverFollower>(0);
+  CoverPoint& wraps = bench.coverage.point("count_wraps");
+  CoverPoint& limits = bench.coverage.point("is_full_and_overflows", 2);
   while (bench.next_episode()) {
     const std::uint32_t buffer = draw_buffer(bench);
     CreditReceiver twin(buffer);
@@ -119,8 +156,11 @@ void exercise_credit_receiver(Bench& bench) {
       const std::uint32_t room = buffer + 1 - held;
       CreditReceiver::Inputs in;
       if (bench.random.chance(0.5))
-        in.arriving = bench.random.chance(0.2) ? room - std::min(room, 1U) : bench.between(0, room);
+        in.arriving = bench.random.chance(0.2) ? room - std::min<std::uint32_t>(room, bench.random.below(2))
+                                               : bench.between(0, room);
       if (bench.random.chance(leaves)) in.leaving = bench.between(0, held + 1);
+      if (room <= 1) limits.hit(room);
+      wraps.hit_if(((twin.eval().freed & CreditSender::kCountMask) + in.leaving) >> kCountBits != 0);
       rtl.buffer(0, twin, in);
       twin.tick(in);
     }

@@ -1,8 +1,10 @@
 // The link controller in lockstep with one port of the simulator's link layer.
 #include <deque>
 
+#include "models/protocol/packet_pool.h"
 #include "testbench/cosim/benches/blocks.h"
-#include "testbench/cosim/benches/link_end.h"
+#include "testbench/cosim/benches/link_plan.h"
+#include "testbench/cosim/benches/link_ports.h"
 
 namespace flitwise {
 namespace {
@@ -16,6 +18,7 @@ class LinkFollower final : public LinkPorts {
 
   void start(const LinkParameters& settings) {
     configure(settings);
+    settings_ = settings;
     idle();
     went_down();
     ticked_ = 0;
@@ -52,10 +55,7 @@ class LinkFollower final : public LinkPorts {
 
   void credits(Vc vc, const CreditSender::Inputs& in) {
     if (!in.restart) return;
-    retrain.put(1);
-    retrain_vc.put(vc);
-    retrain_sent.put(in.sent);
-    retrain_freed.put(in.freed);
+    put_retrain({vc, in.sent, in.freed});
     finish_cycle();
   }
 
@@ -70,7 +70,7 @@ class LinkFollower final : public LinkPorts {
     kept_.clear();
     building_.clear();
     kept_beats_ = 0;
-    arriving_ = {};
+    arriving_ = BeatMaker(settings_.frame_capacity);
   }
 
   void offer(const Packet& packet) { put_offer(packet.vc, Descriptor::of(packet)); }
@@ -96,8 +96,7 @@ class LinkFollower final : public LinkPorts {
   }
 
   void frame_repeated(std::uint32_t sequence) {
-    const auto& beats =
-        *std::ranges::find(kept_, sequence, [](const auto& each) { return each.front().sequence; });
+    const auto& beats = kept_.at((sequence - kept_.front().front().sequence) & settings_.sequence_mask());
     for (const Beat& beat : beats) expect_beat(beat, &beat == &beats.back() ? &beats : nullptr, 0);
   }
 
@@ -108,15 +107,12 @@ class LinkFollower final : public LinkPorts {
 
   // The model has drawn the frame's fate. The RTL has to find it from the bits.
   void frame_arrived(const Frame& frame, bool accepted) {
-    std::vector<Beat> beats = accepted ? arriving_.beats_of(frame) : std::vector<Beat>(1 + noise().below(2));
-    if (!accepted)
-      std::ranges::generate(
-          beats, [&] { return Beat{.descriptor = noise()(), .ends = 1, .sequence = frame.sequence}; });
+    const std::vector<Beat> beats = accepted ? arriving_.beats_of(frame) : stand_in(frame.sequence);
     require_fit(beats);
-    Burst burst(beats);
-    if (frame.corrupted) burst.corrupt(noise());
+    WireFrame wire(beats);
+    if (frame.corrupted) wire.corrupt(noise());
     for (std::size_t i = 0; i < beats.size(); ++i) {
-      put_beat(burst, i);
+      put_beat(wire.at(i));
       corrupted.put(frame.corrupted && i + 1 == beats.size());
       finish_cycle();
     }
@@ -132,20 +128,20 @@ class LinkFollower final : public LinkPorts {
   void control_sent(Control control) {
     tx_control_ready.put(1);
     tx_control_vc.put(control.vc());
-    const Burst burst(control);
-    tx_control.put(burst.words(0));
-    tx_control_crc.put(burst.crc());
+    const WireControl wire = WireControl::of(control);
+    tx_control.put(wire.word);
+    tx_control_crc.put(wire.crc);
     finish_cycle();
   }
 
   // The model never sees a control that was lost, so now and then the RTL is given a corrupted copy first.
   void control_read(Control control) {
-    if (Burst copy(control); noise().chance(0.1)) {
-      copy.corrupt(noise());
+    if (WireControl copy = WireControl::of(control); noise().chance(0.1)) {
+      copy.flip(noise().below(WireControl::kBits));
       put_control(copy);
       finish_cycle();
     }
-    put_control(Burst(control));
+    put_control(WireControl::of(control));
     finish_cycle();
     for (; !kept_.empty() && kept_.front().front().sequence != control.expected(); kept_.pop_front())
       kept_beats_ -= kept_.front().size();
@@ -158,23 +154,13 @@ class LinkFollower final : public LinkPorts {
     idle();
   }
 
-  void scramble_ignored_inputs() {
-    const auto scramble = [&](RtlSignal& signal, unsigned row = 0) {
-      signal.put(std::array{noise()(), noise()()}, row);
-    };
-    for (unsigned vc = 0; vc < size(); ++vc) {
-      if (!offer_valid.bit_at(vc)) scramble(offers, vc);
-    }
-    if (retrain.get() == 0) {
-      for (RtlSignal* const signal : {&retrain_vc, &retrain_sent, &retrain_freed}) scramble(*signal);
-    }
-    if (rx_valid.get() == 0) {
-      for (RtlSignal* const signal : {&rx_last, &rx_beat, &rx_crc}) scramble(*signal);
-    }
-    if (rx_control_valid.get() == 0) {
-      put_control(Burst(std::bit_cast<Control>(noise()())));
-      rx_control_valid.clear();
-    }
+  // The packets of a frame that is not accepted may be gone.
+  std::vector<Beat> stand_in(std::uint32_t sequence) {
+    Packet packet;
+    packet.flits = 1;
+    packet.wire_bytes = 1 + noise().below(std::max(1U, settings_.frame_capacity));
+    packet.tag = static_cast<std::uint32_t>(noise()());
+    return BeatMaker(settings_.frame_capacity).beats_of({.body = {.packets = &packet}, .sequence = sequence});
   }
 
   void require_fit(const std::vector<Beat>& beats) {
@@ -187,24 +173,48 @@ class LinkFollower final : public LinkPorts {
     tx_valid.put(1);
     tx_beat.put(beat.words());
     tx_last.put(ended_frame != nullptr);
-    tx_crc.put(ended_frame != nullptr ? Burst(*ended_frame).crc() : 0);
+    tx_crc.put(ended_frame != nullptr ? crc_of(*ended_frame) : 0);
     finish_cycle(packets);
   }
 
+  LinkParameters settings_{};
   Cycle ticked_ = 0;
-  BeatMaker arriving_;
+  BeatMaker arriving_{0};
   Beat leaving_;  // the last of the packet in the framer
   std::vector<Beat> building_;
   std::deque<std::vector<Beat>> kept_;  // what a replay must repeat
   std::size_t kept_beats_ = 0;
 };
 
-void lead_wire(LinkEnd& from, LinkEnd& to) {
-  from.deliver_frame = [&to](const Frame& frame) { to.wire().post(frame); };
-  from.deliver_control = [&to](Time arrival, Control control, bool lost) {
-    if (!lost) to.wire().post(arrival, control);
-  };
-}
+// One way of the wire between two link layers. Each channel's packets must arrive once and in order.
+class LossyWay {
+ public:
+  LossyWay(Random& random, double loss, LinkEnd& from, LinkEnd& to) {
+    from.deliver_frame = [&, loss](Frame frame) {
+      frame.corrupted = random.chance(loss);
+      to.wire().post(frame);
+    };
+    from.deliver_control = [&, loss](Time arrival, Control control) {
+      if (random.chance(loss)) return false;
+      to.wire().post(arrival, control);
+      return true;
+    };
+    from.on_offer = [this](const LinkPacket& packet) {
+      under_way_.at(packet.vc).push_back(packet.descriptor.word());
+    };
+    to.on_arrival = [this](const LinkPacket& packet) {
+      std::deque<Word>& channel = under_way_.at(packet.vc);
+      check(!channel.empty() && channel.front() == packet.descriptor.word(),
+            "the model has lost, repeated or reordered a packet");
+      channel.pop_front();
+    };
+  }
+
+  void lose_all() { under_way_ = {}; }
+
+ private:
+  std::array<std::deque<Word>, kMaxVcs> under_way_;
+};
 
 // Settings under which nothing but a directed test's own limit holds the link back.
 LinkParameters roomy_settings(const LinkFollower& rtl) {
@@ -221,28 +231,62 @@ LinkParameters roomy_settings(const LinkFollower& rtl) {
   return settings;
 }
 
-// The model has no beat storage to run out of. A frame may begin exactly while one of the greatest length
-// would fit, so after a first frame of this many beats, full ones stop at or just beyond that limit. The
-// oldest frame must still be whole.
-void fill_beat_storage(LinkFollower& rtl, unsigned first_beats) {
-  rtl.start(roomy_settings(rtl));
-  rtl.reset();
-  const unsigned capacity = rtl.frame_beats();
+Packet draw_small_packet(Bench& bench, unsigned bytes) {
   Packet packet;
   packet.flits = 1;
-  unsigned beats = first_beats;
-  for (unsigned kept = 0, sequence = 0; kept <= rtl.size(2) - capacity; ++sequence) {
-    packet.wire_bytes = capacity / beats;
+  packet.wire_bytes = bytes;
+  packet.vc = bench.random.below(bench.size(0));
+  packet.tag = static_cast<std::uint32_t>(bench.random());
+  return packet;
+}
+
+// The model has no beat storage to run out of. A frame may begin exactly while one of the greatest length
+// would fit, so after a first frame of so many beats, the others stop at or just beyond that limit, or at the
+// last frame. All must still be whole.
+void fill_replay_buffer(Bench& bench, LinkFollower& rtl, unsigned first_beats, unsigned later_beats) {
+  rtl.start(roomy_settings(rtl));
+  std::uint32_t frames = 0;
+  for (unsigned kept = 0, beats = first_beats;
+       kept <= rtl.size(2) - rtl.frame_beats() && frames < rtl.size(1); ++frames) {
     for (unsigned beat = 1; beat <= beats; ++beat) {
+      const Packet packet = draw_small_packet(bench, rtl.frame_beats() / beats);
       rtl.offer(packet);
-      rtl.piece({&packet, true, beat == beats, beat * packet.wire_bytes, sequence});
+      rtl.piece({&packet, true, beat == beats, beat * packet.wire_bytes, frames});
     }
-    kept += std::exchange(beats, capacity);
+    kept += std::exchange(beats, later_beats);
   }
-  rtl.offer(packet);
+  rtl.offer(draw_small_packet(bench, 1));
   rtl.slot_unused();
   rtl.control_read({0, 1, 0, 0});
-  rtl.frame_repeated(0);
+  for (std::uint32_t sequence = 0; sequence < frames; ++sequence) rtl.frame_repeated(sequence);
+}
+
+// Frames go both ways. The first that arrive are the longest, and pass through all of the receiver's storage.
+void carry_counters_far(Bench& bench, LinkFollower& rtl) {
+  constexpr std::uint32_t kLongFrames = 4;
+  const LinkParameters settings = roomy_settings(rtl);
+  rtl.start(settings);
+  std::vector<Packet> packets;
+  std::array<std::uint32_t, kMaxVcs> sent{};
+  std::array<std::uint32_t, kMaxVcs> held{};
+  for (std::uint64_t serial = 0; serial < bench.marathon() && bench.goes_on(); ++serial) {
+    const auto sequence = static_cast<std::uint32_t>(serial & settings.sequence_mask());
+    packets.resize(serial < kLongFrames ? rtl.frame_beats() : 1);
+    for (Packet& packet : packets) {
+      packet = draw_small_packet(bench, rtl.frame_beats() / packets.size());
+      packet.next = &packet == &packets.back() ? nullptr : &packet + 1;
+      ++held.at(packet.vc);
+    }
+    rtl.frame_arrived({.body = {.packets = packets.data()}, .sequence = sequence}, true);
+    const Packet packet = draw_small_packet(bench, rtl.frame_beats());
+    rtl.offer(packet);
+    rtl.piece({&packet, true, true, packet.wire_bytes, sequence});
+    ++sent.at(packet.vc);
+    if (serial % std::min(rtl.size(1), 8U) != 0) continue;
+    rtl.control_read({(sequence + 1) & settings.sequence_mask(), 0, sent.at(packet.vc), packet.vc});
+    if (held.at(packet.vc) > UINT8_MAX)
+      rtl.buffer(packet.vc, {.leaving = std::exchange(held.at(packet.vc), 0)});
+  }
 }
 
 // The model never sends without credits. This peer does, and each time the client empties the channel.
@@ -252,12 +296,12 @@ void overrun_buffers(Bench& bench, LinkFollower& rtl) {
   settings.buffer_flits = bench.between(1, 4);
   settings.shared_flits = bench.between(2, 8);
   rtl.start(settings);
-  rtl.reset();
   std::vector<std::uint32_t> held(rtl.size());
   Packet packet;
   for (std::uint32_t sequence = 0; sequence < kFrames; ++sequence) {
     packet.vc = bench.random.below(held.size());
     packet.flits = bench.between(1, 3);
+    packet.wire_bytes = settings.frame_capacity;
     rtl.frame_arrived({.body = {.packets = &packet}, .sequence = sequence}, true);
     held[packet.vc] += packet.flits;
     std::uint32_t drawn = 0;
@@ -268,43 +312,45 @@ void overrun_buffers(Bench& bench, LinkFollower& rtl) {
   }
 }
 
-// Left out where it would take most of the run.
-void reach_link_limits(Bench& bench, LinkFollower& rtl) {
-  constexpr std::uint64_t kShortestRun = 2000;
-  constexpr unsigned kMostBeatsToFill = 512;
-  if (bench.cycles() < kShortestRun) return;
-  overrun_buffers(bench, rtl);
-  if (rtl.size(2) > kMostBeatsToFill || rtl.size(1) <= rtl.size(2) / rtl.frame_beats()) return;
-  fill_beat_storage(rtl, 1);
-  fill_beat_storage(rtl, rtl.frame_beats());
+// Two link layers talk over a lossy wire, which now and then goes down and is trained again.
+void run_two_models(Bench& bench, LinkFollower& rtl) {
+  const LinkPlan plan = draw_link_plan(bench, rtl.link_shape());
+  const double loss = bench.random.chance(0.2) ? 0 : 0.3 * bench.rate();
+  PacketPool packets(8);
+  LinkEnd near(plan, packets, bench.random);
+  LinkEnd far(plan, packets, bench.random);
+  LossyWay out(bench.random, loss, near, far);
+  LossyWay back(bench.random, loss, far, near);
+  draw_rates(bench, near.client);
+  draw_rates(bench, far.client);
+  rtl.start(LinkParameters::of(near.link.port(0)));
+  rtl.follow(near.link.probe(0));
+  for (Cycle cycle = 0; bench.in_episode(); ++cycle) {
+    near.step(cycle);
+    far.step(cycle);
+    if (!bench.random.chance(0.002)) continue;
+    near.take_down(cycle + 1, far.link.status(0));
+    far.take_down(cycle + 1, near.link.status(0));
+    out.lose_all();
+    back.lose_all();
+    near.link.bring_up(0, far.link.status(0));
+    far.link.bring_up(0, near.link.status(0));
+  }
 }
 
-// Two link layers talk over a lossy wire, which now and then goes down and is trained again.
 void exercise_link(Bench& bench) {
+  if (bench.checks_contract()) return exercise_link_contract(bench);
   auto& rtl = bench.make<LinkFollower>();
-  reach_link_limits(bench, rtl);
-  while (bench.next_episode()) {
-    LinkScene scene(bench, rtl, false);
-    LinkTraffic out(scene);
-    LinkTraffic back(scene);
-    LinkEnd near("near", scene, out, back);
-    LinkEnd far("far", scene, back, out);
-    lead_wire(near, far);
-    lead_wire(far, near);
-    rtl.start(LinkParameters::of(near.link.port(0)));
-    rtl.follow(near.link.probe(0));
-    for (Cycle cycle = 0; bench.in_episode(); ++cycle) {
-      near.step(cycle);
-      far.step(cycle);
-      if (!bench.random.chance(0.002)) continue;
-      near.take_down(cycle + 1, far);
-      far.take_down(cycle + 1, near);
-      out.lose_all();
-      back.lose_all();
-      near.link.bring_up(0, far.link.status(0));
-      far.link.bring_up(0, near.link.status(0));
-    }
-  }
+  while (bench.next_episode()) run_two_models(bench, rtl);
+  const std::uint64_t beats = rtl.size(2);
+  const unsigned longest = rtl.frame_beats();
+  bench.direct("peer_overruns_the_buffer", 500, [&] { overrun_buffers(bench, rtl); });
+  bench.direct("replays_every_frame", 2 * std::uint64_t{rtl.size(1)},
+               [&] { fill_replay_buffer(bench, rtl, 1, 1); });
+  bench.direct("replays_every_beat", 2 * beats, [&] { fill_replay_buffer(bench, rtl, longest, longest); });
+  bench.direct("stops_a_beat_beyond_the_limit", 2 * beats,
+               [&] { fill_replay_buffer(bench, rtl, 1, longest); });
+  bench.direct("sequence_passes_16_bits", 3 * bench.marathon(), [&] { carry_counters_far(bench, rtl); });
 }
 
 void place_link(Placement& at) {
@@ -335,7 +381,8 @@ Block link_block() {
           "<channels>x<frames>x<beats>",
           "every port",
           exercise_link,
-          place_link};
+          place_link,
+          Contract::kScoreboard};
 }
 
 }  // namespace flitwise

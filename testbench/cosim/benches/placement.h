@@ -37,7 +37,8 @@ class Placement {
     bool (*interrupted)();
     RtlPlaces* places;
     std::vector<const Lockstep*> instances;
-    bool found = false;  // the block is in a chip of the target
+    bool found = false;            // the block is in a chip of the target
+    bool serves_few_jobs = false;  // so that sound traffic may pass it by
   };
 
   Placement(Request& request, Fabric& its_fabric, ChipId its_chip, std::optional<Port> port)
@@ -54,6 +55,7 @@ class Placement {
   // A block that a chip has for each port calls this, and one that it has once calls whole_chip().
   std::vector<Port> ports();
   void whole_chip();
+  void serves_few_jobs() { request_->serves_few_jobs = true; }
   // In place of ports(), for a block that only some of them have.
   std::vector<Port> ports_with(const std::function<bool(Port)>& has_block);
   // For instances that are made during the run: throws now what make() would throw then.

@@ -9,9 +9,16 @@ void exercise_port(Bench& bench) {
   Lockstep::Setup setup = rtl.setup();
   setup.instance += "'s peer";
   setup.remembered_cycles = 0;
+  if (setup.peer != nullptr) setup.shape = {setup.peer, setup.shape.sizes};
   PortPins peer(setup);
-  for (std::uint64_t turn = 3 * setup.seed; bench.next_episode(); ++turn)
-    turn % 2 != 0 ? run_clean_episode(bench, rtl) : run_rough_episode(bench, rtl, peer, turn / 2);
+  for (std::uint64_t turn = 3 * setup.seed; bench.next_episode(); ++turn) {
+    if (turn % 2 == 0) {
+      run_rough_episode(bench, rtl, peer, turn / 2);
+    } else if (!bench.checks_contract()) {
+      run_clean_episode(bench, rtl);
+    }
+  }
+  run_port_limits(bench, rtl, peer);
 }
 
 }  // namespace
@@ -25,7 +32,7 @@ Block port_block() {
           "",
           exercise_port,
           nullptr,
-          "port",
+          Contract::kPeer,
           kCycles};
 }
 

@@ -141,7 +141,7 @@ class ModelPort final : private PhyService, private LinkClient {
 }  // namespace
 
 void run_clean_episode(Bench& bench, PortPins& rtl) {
-  PortScene scene(bench, true);
+  PortScene scene(bench, PortScene::Kind::kClean);
   rtl.configure(scene);
   PortTraffic traffic(scene, rtl, rtl, 0);
   ModelPort model(scene, rtl, traffic);

@@ -12,5 +12,7 @@ void run_clean_episode(Bench& bench, PortPins& rtl);
 // Their errors and their recovery are not the model's, so only rules are checked. The kinds of trouble take
 // turns.
 void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer, std::uint64_t turn);
+// Directed episodes, between the same two.
+void run_port_limits(Bench& bench, PortPins& rtl, PortPins& peer);
 
 }  // namespace flitwise

@@ -28,10 +28,10 @@ class RoughEpisode {
  public:
   enum class Trouble : std::uint8_t { kNoise, kSlips, kLanes, kOutages };
 
-  RoughEpisode(Bench& bench, PortPins& rtl, PortPins& peer, Trouble trouble)
+  RoughEpisode(Bench& bench, PortPins& rtl, PortPins& peer, Trouble trouble, PortScene::Kind kind)
       : bench_(&bench),
         trouble_(trouble),
-        scene_(bench, false, trouble == Trouble::kLanes ? 1 : kPortLanes),
+        scene_(bench, kind, trouble == Trouble::kLanes ? 1 : kPortLanes),
         image_(scene_.profile.phy, scene_.vcs, false),
         ends_{{{scene_, rtl, peer}, {scene_, peer, rtl}}} {
     scene_.may_slip = trouble == Trouble::kSlips;
@@ -53,10 +53,37 @@ class RoughEpisode {
     }
     set_noise(false);
     fill_one_wire();
-    set_mode(PortTraffic::Mode::kDraining);
-    wait("the traffic does not drain", kPatience * scene_.round_trip,
-         [&] { return ends_[0].traffic.is_drained() && ends_[1].traffic.is_drained(); });
+    drain();
     if (!scene_.profile.link.pauses && scene_.profile.link.buffer_flits < 200) check_credits();
+  }
+
+  // The design's frames are lost until it can keep no more. Then they are replayed into a buffer that nobody
+  // empties.
+  void fill_buffers(unsigned longest_flits) {
+    scene_.longest_flits = longest_flits;
+    wait_until_up();
+    pass(scene_.round_trip);
+    ends_[0].is_cut = true;
+    set_mode(PortTraffic::Mode::kFilling);
+    wait_until_quiet(scene_.round_trip / 2);
+    const std::size_t credits = scene_.vcs * (scene_.profile.link.buffer_flits / longest_flits);
+    require_rule(
+        ends_[0].traffic.frames_out() >= std::min<std::size_t>(bench_->size(2), credits) || is_interrupted(),
+        "keeps_all_its_frames", "it stops at {}", ends_[0].traffic.frames_out());
+    ends_[0].is_cut = false;
+    wait_until_quiet(scene_.round_trip + (2 * Clock().ceil(scene_.profile.link.replay_timeout)));
+    if (is_interrupted()) return;
+    for (const RoughEnd& end : ends_) end.traffic.check_credits();
+    drain();
+  }
+
+  // Frames that a paused peer refuses are no reason to give up.
+  void stay_paused() {
+    wait_until_up();
+    set_mode(PortTraffic::Mode::kFilling);
+    pass(2 * timeout() * scene_.profile.link.max_replays);
+    for (RoughEnd& end : ends_) end.pins->max_replays.put(UINT8_MAX - 1);
+    drain();
   }
 
  private:
@@ -108,7 +135,7 @@ class RoughEpisode {
       end.traffic.observe();
       end.errors_seen += end.pins->rx_error.get();
       const bool is_up = end.pins->up.get() != 0;
-      if (end.was_up && !is_up && !may_go_down_) end.pins->fail("the link has gone down without a cause");
+      require_rule(!end.was_up || is_up || may_go_down_, "goes_down_only_with_cause", "up_o has fallen");
       end.was_up = is_up;
       end.pins->retrain.put(0);
     }
@@ -119,17 +146,28 @@ class RoughEpisode {
     for (; cycles != 0 && !is_interrupted(); --cycles) tick();
   }
   template <class IsDone>
-  Cycle wait(const char* failure, Cycle most, IsDone is_done) {
+  Cycle wait(const char* rule, Cycle most, IsDone is_done) {
     Cycle waited = 0;
     for (; !is_done() && !is_interrupted(); ++waited) {
-      if (waited == most) ends_[0].pins->fail(failure);
+      require_rule(waited != most, rule, "it has not in {} cycles", most);
       tick();
     }
     return waited;
   }
   template <class IsDone>
   void wait_until_trained(IsDone is_done) {
-    wait("the link does not train", kPatience * scene_.round_trip, is_done);
+    wait("trains", kPatience * scene_.round_trip, is_done);
+  }
+  void drain() {
+    set_mode(PortTraffic::Mode::kDraining);
+    wait("drains_its_traffic", kPatience * scene_.round_trip,
+         [&] { return ends_[0].traffic.is_drained() && ends_[1].traffic.is_drained(); });
+  }
+  void wait_until_quiet(Cycle cycles) {
+    for (Cycle quiet = 0; quiet < cycles && !is_interrupted(); ++quiet) {
+      tick();
+      for (const RoughEnd& end : ends_) quiet = any(std::as_const(end.pins->tx_left).bits()) ? 0 : quiet;
+    }
   }
   void wait_until_up() {
     wait_until_trained([&] { return both_are(true); });
@@ -138,6 +176,9 @@ class RoughEpisode {
   // A codeword that the decoder passes though it is wrong, or one that has lost its beats. Neither may go
   // unnoticed.
   void slip() {
+    // On a busy wire only a frame's CRC is likely to object.
+    set_mode(bench_->random.chance(0.7) ? PortTraffic::Mode::kFlooding : PortTraffic::Mode::kRandom);
+    pass(scene_.round_trip / 2);
     RoughEnd& end = any_end();
     Bytes wrong(std::size_t{kCodewordSlots} * kFlitBytes);
     wrong[bench_->random.below(wrong.size())] = bit(bench_->random.below(8));
@@ -145,7 +186,7 @@ class RoughEpisode {
     end.changes.assign(changes.begin(), changes.end());
     if (bench_->random.chance(0.3)) end.changes.at(bench_->between(1, kCodewordSlots - 1)).valid = false;
     const std::uint64_t before = other_than(end).errors_seen;
-    wait("a wrong codeword has passed", scene_.round_trip + (2 * Cycle{kCodewordSlots}),
+    wait("notices_a_wrong_codeword", scene_.round_trip + (2 * Cycle{kCodewordSlots}),
          [&] { return other_than(end).errors_seen != before; });
     pass(static_cast<Cycle>(bench_->between(1, scene_.round_trip)));
   }
@@ -171,9 +212,14 @@ class RoughEpisode {
     spoil_parities();
     const std::uint64_t before = ends_[0].beats;
     pass(cycles);
-    if (ends_[0].beats - before != cycles * lanes / kPortLanes && !is_interrupted())
-      ends_[0].pins->fail(
-          fmt::format("{} lanes have sent {} beats in {} cycles", lanes, ends_[0].beats - before, cycles));
+    require_rule(ends_[0].beats - before == cycles * lanes / kPortLanes || is_interrupted(),
+                 "keeps_to_its_lanes", "{} lanes have sent {} beats in {} cycles", lanes,
+                 ends_[0].beats - before, cycles);
+    if (bench_->random.chance(0.5)) {
+      set_noise(false);
+      drain();
+      set_mode(PortTraffic::Mode::kRandom);
+    }
     set_lanes(kPortLanes);
   }
 
@@ -182,19 +228,24 @@ class RoughEpisode {
     RoughEnd& end = any_end();
     end.traffic.mode = PortTraffic::Mode::kDraining;
     set_noise(false);
-    wait("the traffic does not drain", kPatience * scene_.round_trip,
-         [&] { return end.traffic.is_drained(); });
+    wait("drains_its_traffic", kPatience * scene_.round_trip, [&] { return end.traffic.is_drained(); });
     pass(scene_.round_trip + timeout());
     const auto replays = static_cast<Cycle>(bench_->between(1, 2));
     end.pins->max_replays.put(replays);
     end.is_cut = true;
     end.traffic.mode = PortTraffic::Mode::kFilling;
-    wait("nothing is sent", scene_.round_trip, [&] { return end.traffic.has_frames_out(); });
-    const Cycle waited =
-        wait("the sender does not give up", ((replays + 1) * timeout()) + (4 * Cycle{kCodewordSlots}),
-             [&] { return !end.was_up; });
-    if (waited < (replays + 1) * timeout() && !is_interrupted())
-      end.pins->fail("the sender has given up too soon");
+    wait("sends_what_it_can", scene_.round_trip, [&] { return end.traffic.frames_out() != 0; });
+    // Byte 2 of a control slot is in its ACK, which counts only in a sound codeword.
+    Bytes wrong_acks(std::size_t{kCodewordSlots} * kFlitBytes);
+    for (unsigned slot = 0; slot < kCodewordSlots; ++slot) wrong_acks[(slot * kFlitBytes) + 2] = 1;
+    const CodewordBeats changes = image_.encode(wrong_acks, 0);
+    for (Cycle left = replays * timeout() / kCodewordSlots; left != 0; --left)
+      other_than(end).changes.insert(other_than(end).changes.end(), changes.begin(), changes.end());
+    const Cycle waited = wait("gives_up_after_its_replays",
+                              ((replays + 1) * (timeout() + scene_.slack)) + (4 * Cycle{kCodewordSlots}),
+                              [&] { return !end.was_up; });
+    require_rule(waited + scene_.slack >= (replays + 1) * timeout() || is_interrupted(),
+                 "gives_up_after_its_replays", "it has after {} cycles", waited);
     end.pins->max_replays.put(scene_.profile.link.max_replays);
     end.is_cut = false;
     end.traffic.mode = PortTraffic::Mode::kRandom;
@@ -227,11 +278,11 @@ class RoughEpisode {
       set_lanes(kPortLanes);
     }
     const Cycle start = end.pins->cycle();
-    wait("an end has stayed up", kPatience * scene_.round_trip, [&] { return both_are(false); });
+    wait("goes_down_with_its_peer", kPatience * scene_.round_trip, [&] { return both_are(false); });
     if (bench_->random.chance(0.7)) disturb_training();
     wait_until_up();
-    if (end.pins->cycle() - start < scene_.round_trip && !is_interrupted())
-      end.pins->fail("the link has trained too soon");
+    require_rule(end.pins->cycle() - start >= scene_.round_trip || is_interrupted(), "trains",
+                 "it has too soon");
     pass(scene_.round_trip);
     wait_until_up();
     may_go_down_ = false;
@@ -265,10 +316,7 @@ class RoughEpisode {
   void check_credits() {
     pass(scene_.round_trip + timeout());
     set_mode(PortTraffic::Mode::kFilling);
-    for (Cycle quiet = 0; quiet < scene_.round_trip + timeout() && !is_interrupted(); ++quiet) {
-      tick();
-      for (const RoughEnd& end : ends_) quiet = any(std::as_const(end.pins->tx_left).bits()) ? 0 : quiet;
-    }
+    wait_until_quiet(scene_.round_trip + timeout());
     if (is_interrupted()) return;
     for (const RoughEnd& end : ends_) end.traffic.check_credits();
   }
@@ -284,7 +332,18 @@ class RoughEpisode {
 }  // namespace
 
 void run_rough_episode(Bench& bench, PortPins& rtl, PortPins& peer, std::uint64_t turn) {
-  RoughEpisode(bench, rtl, peer, static_cast<RoughEpisode::Trouble>(turn % 4)).run();
+  RoughEpisode(bench, rtl, peer, static_cast<RoughEpisode::Trouble>(turn % 4), PortScene::Kind::kRough).run();
+}
+
+void run_port_limits(Bench& bench, PortPins& rtl, PortPins& peer) {
+  const auto episode = [&](PortScene::Kind kind) {
+    return RoughEpisode(bench, rtl, peer, RoughEpisode::Trouble::kNoise, kind);
+  };
+  const std::uint64_t cycles = 6 * std::uint64_t{bench.size(0)} * bench.size(1);
+  bench.direct("replays_a_full_buffer", cycles, [&] { episode(PortScene::Kind::kRoomy).fill_buffers(2); });
+  bench.direct("fills_the_buffers_with_long_packets", cycles,
+               [&] { episode(PortScene::Kind::kRoomy).fill_buffers(kPortMaxFlits); });
+  bench.direct("outlasts_a_long_pause", 5000, [&] { episode(PortScene::Kind::kCramped).stay_paused(); });
 }
 
 }  // namespace flitwise

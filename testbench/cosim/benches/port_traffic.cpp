@@ -16,7 +16,8 @@ constexpr unsigned kMostQueueFlits = 32;
 constexpr PacketFormat kPortFormat{kFlitBytes,   kFlitBytes,   kHeaderBytes,
                                    kHeaderBytes, kHeaderBytes, kHeaderBytes};
 
-PortProfile draw_port_profile(PortScene& scene, bool is_clean) {
+PortProfile draw_port_profile(PortScene& scene, PortScene::Kind kind) {
+  const bool is_clean = kind == PortScene::Kind::kClean;
   Bench& bench = *scene.bench;
   const auto between = [&](std::uint64_t least, std::uint64_t most) {
     return static_cast<int>(bench.between(least, std::max(least, most)));
@@ -50,6 +51,16 @@ PortProfile draw_port_profile(PortScene& scene, bool is_clean) {
   link.max_replays = UINT8_MAX - 1;
   link.control_interval_ns = bench.random.chance(0.2) ? 0 : between(1, 70);
   link.training_ns = between(scene.round_trip, scene.round_trip + 40);
+  if (kind == PortScene::Kind::kCramped || kind == PortScene::Kind::kRoomy) {
+    const bool is_roomy = kind == PortScene::Kind::kRoomy;
+    link.flow_control = is_roomy ? FlowControl::kCredit : FlowControl::kPause;
+    link.buffer_flits = is_roomy ? static_cast<int>(most_flits) : (2 * longest) + 1;
+    link.headroom_flits = longest;
+    link.sequence_bits = 24;
+    link.replay_frames = static_cast<int>(bench.size(2));
+    link.replay_timeout_ns = scene.round_trip + (is_roomy ? scene.vcs * most_flits : 0);
+    link.max_replays = is_roomy ? link.max_replays : 4;
+  }
   return port_profile(port, kPortFormat, longest * static_cast<int>(kFlitBytes), kNanosecond, scene.spans);
 }
 
@@ -62,16 +73,19 @@ bool has_same_packet(std::span<const std::uint8_t> a, std::span<const std::uint8
 
 }  // namespace
 
-PortScene::PortScene(Bench& its_bench, bool is_clean, unsigned fewest_lanes)
+PortScene::PortScene(Bench& its_bench, Kind kind, unsigned fewest_lanes)
     : bench(&its_bench),
       vcs(bench->size(0)),
-      longest_flits(bench->random.chance(0.6) ? kPortMaxFlits : bench->between(2, 6)),
+      longest_flits(kind != Kind::kCramped && (kind == Kind::kRoomy || bench->random.chance(0.6))
+                        ? kPortMaxFlits
+                        : bench->between(2, 6)),
       queue_flits(bench->random.chance(0.5) ? kMostQueueFlits : bench->between(1, kMostQueueFlits)),
       cuts_through(bench->size(3) == 1 && bench->random.chance(0.8)),
       cable(static_cast<Cycle>(bench->between(1, 40))),
-      round_trip(2 * (cable + kCodewordLatency + (2 * kCodewordSlots * kPortLanes / fewest_lanes))),
+      slack(bench->checks_contract() ? kMaxLatency : 0),
+      round_trip(2 * (cable + slack + kCodewordLatency + (2 * kCodewordSlots * kPortLanes / fewest_lanes))),
       packets(8, kPortMaxFlits * kFlitBytes),
-      profile(draw_port_profile(*this, is_clean)) {}
+      profile(draw_port_profile(*this, kind)) {}
 
 PortPins::PortPins(Setup setup) : Lockstep(std::move(setup)) {
   const std::array<std::pair<const char*, unsigned>, 9> shared{{{"pauses_i", 1},
@@ -159,15 +173,17 @@ void PortTraffic::drive() {
 void PortTraffic::check_queue(Vc vc) {
   Channel& channel = channels_[vc];
   if (from_->tx_left.get(vc) != 0) {
-    if (channel.queued.empty()) from_->fail(fmt::format("a head has left the empty queue of channel {}", vc));
+    require_rule(!channel.queued.empty(), "reports_its_queues",
+                 "a head has left the empty queue of channel {}", vc);
     channel.queued.pop_front();
     const auto next = std::ranges::find(channel.under_way, false, &Sent::has_left);
     if (next != channel.under_way.end()) next->has_left = true;
   }
   const unsigned queued = std::accumulate(channel.queued.begin(), channel.queued.end(), 0U);
-  if (has_stepped_ && from_->tx_room.get(vc) != (queued < scene_->queue_flits ? 1 : 0))
-    from_->fail(
-        fmt::format("tx_room_o[{}] is wrong with {} of {} flits queued", vc, queued, scene_->queue_flits));
+  const bool is_right = !has_stepped_ || (from_->tx_room.get(vc) != 0) == (queued < scene_->queue_flits);
+  channel.wrong_room = is_right ? 0 : channel.wrong_room + 1;
+  require_rule(channel.wrong_room <= scene_->slack, "reports_its_queues",
+               "tx_room_o[{}] is wrong with {} of {} flits queued", vc, queued, scene_->queue_flits);
   if (channel.to_send.empty()) return;
   if (channel.to_send.size() == channel.under_way.back().bytes.size())
     channel.queued.push_back(channel.to_send.size() / kFlitBytes);
@@ -178,34 +194,36 @@ void PortTraffic::check_queue(Vc vc) {
 void PortTraffic::check_arrival(Vc vc, bool is_marked) {
   Channel& channel = channels_[vc];
   const Bytes& bytes = channel.received;
-  if (is_marked != (bytes[bytes.size() - kTrailerBytes] == 1))
-    to_->fail("rx_poisoned_o differs from the packet's byte");
+  require_rule(is_marked == (bytes[bytes.size() - kTrailerBytes] == 1), "marks_a_poisoned_packet",
+               "rx_poisoned_o differs from the packet's byte");
   const bool is_whole = has_right_crc(bytes);
-  if (!is_whole && !(is_marked && scene_->cuts_through))
-    to_->fail("a packet that is not poisoned has a wrong CRC");
+  require_rule(is_whole || (is_marked && scene_->cuts_through), "marks_a_poisoned_packet",
+               "a packet that is not poisoned has a wrong CRC");
   if (!is_whole && scene_->may_slip) return;
   auto sent = channel.under_way.begin();
   for (; sent != channel.under_way.end(); ++sent) {
     if (has_same_packet(sent->bytes, bytes, is_whole ? kCrcBytes : bytes.size() - kFlitBytes)) break;
-    if (!sent->may_be_lost) to_->fail(fmt::format("channel {} has lost, changed or reordered a packet", vc));
+    require_rule(sent->may_be_lost, "delivers_once_and_in_order",
+                 "channel {} has lost, changed or reordered a packet", vc);
   }
-  if (sent == channel.under_way.end())
-    to_->fail(fmt::format("channel {} has repeated or changed a packet", vc));
+  require_rule(sent != channel.under_way.end(), "delivers_once_and_in_order",
+               "channel {} has repeated or changed a packet", vc);
   if (is_whole) channel.under_way.erase(channel.under_way.begin(), sent + 1);
 }
 
 void PortTraffic::take_word(Vc vc) {
   Bytes& received = channels_[vc].received;
-  if (to_->rx_valid.get(vc) == 0 && !received.empty())
-    to_->fail(fmt::format("a packet of channel {} has run dry", vc));
+  require_rule(to_->rx_valid.get(vc) != 0 || received.empty(), "delivers_without_a_gap",
+               "a packet of channel {} has run dry", vc);
   if (to_->rx_valid.get(vc) == 0 || to_->rx_ready.get(vc) == 0) return;
   const std::span<const std::uint8_t> word = to_->rx_data.bytes(vc);
   received.insert(received.end(), word.begin(), word.end());
   const std::size_t flits = kFlitsField.of(received);
-  if (flits < 2 || (to_->rx_last.get(vc) != 0) != (received.size() >= flits * kFlitBytes))
-    to_->fail(fmt::format("rx_last_o[{}] does not agree with the packet's length", vc));
+  require_rule(flits >= 2 && (to_->rx_last.get(vc) != 0) == (received.size() >= flits * kFlitBytes),
+               "ends_a_packet_at_its_length", "rx_last_o[{}] is {}", vc, to_->rx_last.get(vc));
   if (to_->rx_last.get(vc) == 0) {
-    if (to_->rx_poisoned.get(vc) != 0) to_->fail("rx_poisoned_o comes before the packet's end");
+    require_rule(to_->rx_poisoned.get(vc) == 0, "marks_a_poisoned_packet",
+                 "rx_poisoned_o comes before the packet's end");
     return;
   }
   received.resize(flits * kFlitBytes);
@@ -243,20 +261,20 @@ void PortTraffic::check_credits() const {
       left += sent.has_left && !sent.may_be_lost ? sent.bytes.size() : 0;
     const Word held = to_->rx_flits.get(vc);
     const unsigned buffer = scene_->profile.link.buffer_flits;
-    if (held != left / kFlitBytes || channel.queued.empty() || held + channel.queued.front() <= buffer) {
-      to_->fail(fmt::format(
-          "credits were not conserved: channel {} has sent {} flits to a buffer of {}, which holds {}", vc,
-          left / kFlitBytes, buffer, held));
-    }
+    require_rule(
+        held == left / kFlitBytes && !channel.queued.empty() && held + channel.queued.front() > buffer,
+        "conserves_credits", "channel {} has sent {} flits to a buffer of {}, which holds {}", vc,
+        left / kFlitBytes, buffer, held);
     ++vc;
   }
 }
 
-bool PortTraffic::has_frames_out() const {
-  return std::ranges::any_of(channels_, [](const Channel& channel) {
-    return std::ranges::any_of(channel.under_way,
-                               [](const Sent& sent) { return sent.has_left && !sent.may_be_lost; });
-  });
+std::size_t PortTraffic::frames_out() const {
+  std::size_t frames = 0;
+  for (const Channel& channel : channels_)
+    frames += std::ranges::count_if(channel.under_way,
+                                    [](const Sent& sent) { return sent.has_left && !sent.may_be_lost; });
+  return frames;
 }
 
 }  // namespace flitwise

@@ -14,8 +14,14 @@ namespace flitwise {
 
 // The settings of one episode. A cycle is 1 ns.
 struct PortScene {
-  // A clean link never replays. Any other may be short of headroom and of patience.
-  PortScene(Bench& its_bench, bool is_clean, unsigned fewest_lanes = kPortLanes);
+  enum class Kind : std::uint8_t {
+    kClean,    // never replays
+    kRough,    // may be short of headroom and of patience
+    kCramped,  // pauses with the least headroom, and soon gives up
+    kRoomy,    // uses all that the shape has, under credits
+  };
+
+  PortScene(Bench& its_bench, Kind kind, unsigned fewest_lanes = kPortLanes);
 
   Bench* bench;
   unsigned vcs;
@@ -23,6 +29,7 @@ struct PortScene {
   unsigned queue_flits;
   bool cuts_through;
   Cycle cable;
+  Cycle slack;       // for the design's own timing
   Cycle round_trip;  // at its longest
   bool may_slip =
       false;  // the decoder may pass a wrong codeword, so the head of a poisoned packet may be wrong
@@ -86,8 +93,8 @@ class PortTraffic {
   bool is_drained() const;
   // After kFilling has come to rest: each buffer is as full as credits allow, and no frame was refused.
   void check_credits() const;
-  // Whether a frame has left that has yet to arrive.
-  bool has_frames_out() const;
+  // That have left and have yet to arrive.
+  std::size_t frames_out() const;
 
   Mode mode = Mode::kDraining;
   std::function<void(Packet*)> on_head;  // takes the packet
@@ -106,6 +113,7 @@ class PortTraffic {
     Bytes received;
     double offers = 0;
     double takes = 0;
+    Cycle wrong_room = 0;  // for so many cycles
   };
 
   void start_packet(Vc vc);

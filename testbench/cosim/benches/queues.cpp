@@ -39,6 +39,16 @@ class QueuesFollower final : public Lockstep {
     if (in.push != nullptr) words_[in.push] = word;
   }
 
+  // Leaves out what the RTL's outputs do not allow yet, since a design may be slower than the twin.
+  PacketQueues::Inputs allowed(PacketQueues::Inputs in) {
+    idle();
+    pop_queue_.put(in.pop_queue);
+    peek();
+    in.pop = in.pop && front_valid_.get() != 0;
+    if (!in.pop && full_.get() != 0) in.push = nullptr;
+    return in;
+  }
+
   void follow(Probe& core, Port port) {
     core.on<CoreEvent::Allocating>([this](const CoreEvent::Allocating& event) { core_cycle_ = event.cycle; });
     core.on<CoreEvent::Arrival>([this, port](const CoreEvent::Arrival& event) {
@@ -85,52 +95,94 @@ void take_queue_short_cuts(PacketQueues& twin, const PacketQueues::Inputs& in) {
   }
 }
 
-// A phase has its own rates, and so fills or drains the buffer, which shuffles the free list. Some keep to
-// one queue.
-void run_queue_phase(Bench& bench, QueuesFollower& rtl, PacketQueues& twin, std::vector<Packet*>& unused) {
-  const unsigned queues = twin.queues();
-  const double pushes = bench.rate();
-  const double pops = bench.rate();
-  const double heat = bench.rate();
-  const auto hot = static_cast<unsigned>(bench.random.below(queues));
-  const auto some_queue = [&] {
-    return bench.random.chance(heat) ? hot : static_cast<unsigned>(bench.random.below(queues));
-  };
-  for (auto left = bench.between(1, 8 * std::min(bench.size(1), 64U)); left != 0 && bench.in_episode();
-       --left) {
-    PacketQueues::Inputs in{.push_queue = some_queue(), .pop_queue = some_queue()};
-    if (bench.random.chance(pops)) {
-      for (unsigned tried = 0; tried < queues && twin.empty(in.pop_queue); ++tried)
-        in.pop_queue = (in.pop_queue + 1) % queues;
-      in.pop = !twin.empty(in.pop_queue);
-    }
-    if (bench.random.chance(pushes) && (unused.size() > 1 || in.pop)) {
-      in.push = unused.back();
-      unused.pop_back();
-    }
-    if (in.pop) unused.push_back(twin.front(in.pop_queue));
-    const auto gap = static_cast<Cycle>(bench.random.chance(0.005) ? bench.number(11) : 0);
-    PacketQueues::skip(gap);
-    rtl.compare(rtl.cycle() + gap, twin, in);
-    if (bench.random.chance(0.5)) {
-      twin.tick(in);
-    } else {
-      take_queue_short_cuts(twin, in);
+class QueuesOwner {
+ public:
+  QueuesOwner(Bench& bench, QueuesFollower& rtl)
+      : bench_(&bench), rtl_(&rtl), twin_(bench.size(0)), packets_(bench.size(1) + 1) {
+    rtl.forget_packets();
+    for (Packet& packet : packets_) unused_.push_back(&packet);
+  }
+
+  // It has its own rates, and so fills or drains the buffer, which shuffles the free list. Some keep to one
+  // queue.
+  void run_phase() {
+    Bench& bench = *bench_;
+    const unsigned queues = twin_.queues();
+    const double pushes = bench.rate();
+    const double pops = bench.rate();
+    const double heat = bench.rate();
+    const auto hot = static_cast<unsigned>(bench.random.below(queues));
+    const auto some_queue = [&] {
+      return bench.random.chance(heat) ? hot : static_cast<unsigned>(bench.random.below(queues));
+    };
+    for (auto left = bench.between(1, 8 * std::min(bench.size(1), 64U)); left != 0 && bench.in_episode();
+         --left) {
+      unsigned selected = some_queue();
+      const bool wants_pop = bench.random.chance(pops);
+      for (unsigned tried = 0; wants_pop && tried < queues && twin_.empty(selected); ++tried)
+        selected = (selected + 1) % queues;
+      step(bench.random.chance(pushes), some_queue(), wants_pop, selected,
+           static_cast<Cycle>(bench.random.chance(0.005) ? bench.number(11) : 0));
+      if (bench.random.chance(0.003)) rest(selected);
     }
   }
-}
+
+  // Deals every entry over so many queues, the last ones, and exchanges one while it is full.
+  void fill_and_drain(unsigned queues) {
+    const unsigned last = twin_.queues() - 1;
+    while (unused_.size() > 1 && bench_->goes_on())
+      step(true, last - ((unused_.size() - 2) % queues), false, last);
+    rest(last);
+    step(true, last, true, last);
+    for (unsigned queue = last + 1 - queues; queue <= last; ++queue) {
+      while (!twin_.empty(queue) && bench_->goes_on()) step(false, 0, true, queue);
+    }
+    rest(last);
+  }
+
+ private:
+  void rest(unsigned selected) {
+    for (Cycle left = kSettlingCycles; left != 0; --left) step(false, 0, false, selected);
+  }
+
+  void step(bool pushes, unsigned push_queue, bool pops, unsigned pop_queue, Cycle gap = 0) {
+    const PacketQueues::Inputs wanted{.push = pushes ? unused_.back() : nullptr,
+                                      .push_queue = push_queue,
+                                      .pop = pops && !twin_.empty(pop_queue),
+                                      .pop_queue = pop_queue};
+    PacketQueues::Inputs in = wanted;
+    if (bench_->checks_contract()) in = rtl_->allowed(wanted);
+    if (!in.pop && unused_.size() == 1) in.push = nullptr;
+    if (in.push != nullptr) unused_.pop_back();
+    if (in.pop) unused_.push_back(twin_.front(in.pop_queue));
+    PacketQueues::skip(gap);
+    rtl_->compare(rtl_->cycle() + gap, twin_, in);
+    if (bench_->random.chance(0.5)) {
+      twin_.tick(in);
+    } else {
+      take_queue_short_cuts(twin_, in);
+    }
+  }
+
+  Bench* bench_;
+  QueuesFollower* rtl_;
+  PacketQueues twin_;
+  std::vector<Packet> packets_;  // one to spare: a popped one is not free for the push of the same cycle
+  std::vector<Packet*> unused_;
+};
 
 void exercise_queues(Bench& bench) {
   auto& rtl = bench.make<QueuesFollower>();
-  // A popped packet is not free for the push of the same cycle.
-  std::vector<Packet> packets(bench.size(1) + 1);
   while (bench.next_episode()) {
-    PacketQueues twin(bench.size(0));
-    rtl.forget_packets();
-    std::vector<Packet*> unused;
-    for (Packet& packet : packets) unused.push_back(&packet);
-    while (bench.in_episode()) run_queue_phase(bench, rtl, twin, unused);
+    QueuesOwner owner(bench, rtl);
+    while (bench.in_episode()) owner.run_phase();
   }
+  const std::uint64_t cycles = 2 * std::uint64_t{bench.size(1)};
+  bench.direct("one_queue_fills_the_buffer", cycles, [&] { QueuesOwner(bench, rtl).fill_and_drain(1); });
+  bench.direct("all_queues_fill_it_twice", 2 * cycles, [&] {
+    QueuesOwner owner(bench, rtl);
+    for (int turn = 0; turn < 2; ++turn) owner.fill_and_drain(bench.size(0));
+  });
 }
 
 void place_queues(Placement& at) {

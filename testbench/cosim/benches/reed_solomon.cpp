@@ -60,10 +60,9 @@ std::vector<Symbol> draw_near_codeword(Bench& bench, const RsCode& code) {
   return terms;
 }
 
-// Mostly shortened, and often with wrong symbols.
-std::vector<Symbol> draw_codeword(Bench& bench, const RsCode& code) {
-  std::vector<Symbol> symbols(bench.random.chance(0.05) ? rs544().symbols
-                                                        : code.parity() + bench.between(1, 40));
+// Often with wrong symbols.
+std::vector<Symbol> draw_codeword(Bench& bench, const RsCode& code, std::size_t length) {
+  std::vector<Symbol> symbols(length);
   for (Symbol& symbol : symbols) symbol = draw_rs_symbol(bench);
   RsEncoder(code).encode(symbols);
   while (bench.random.chance(0.5)) symbols[bench.random.below(symbols.size())] ^= draw_rs_symbol(bench);
@@ -80,7 +79,8 @@ void take_rs_short_cut(RsFollower<Twin>& rtl, Twin& twin, std::vector<Symbol>& s
 }
 
 std::vector<Symbol> draw_symbols(Bench& bench, const RsCode& code) {
-  return bench.random.chance(0.3) ? draw_near_codeword(bench, code) : draw_codeword(bench, code);
+  return bench.random.chance(0.3) ? draw_near_codeword(bench, code)
+                                  : draw_codeword(bench, code, code.parity() + bench.between(1, 40));
 }
 
 // Both blocks get whole codewords, in words of every length and with noise in their invalid symbols. After a
@@ -115,6 +115,20 @@ void exercise_reed_solomon(Bench& bench) {
       }
     }
   }
+  bench.direct("whole_codeword_in_words_of_each_length", std::uint64_t{4} * rs544().symbols, [&] {
+    Twin twin(code);
+    for (unsigned length = 1; length <= width; ++length) {
+      const std::vector<Symbol> symbols = draw_codeword(bench, code, rs544().symbols);
+      for (std::size_t sent = 0; sent < symbols.size(); sent += length) {
+        RsWord in{.first = sent == 0};
+        in.count = std::min<std::size_t>(symbols.size() - sent, length);
+        std::copy_n(symbols.data() + sent, in.count, in.symbols.begin());
+        rtl.compare(in, twin.eval());
+        twin.tick(in);
+      }
+    }
+    rtl.compare({}, twin.eval());
+  });
 }
 
 template <class Twin>

@@ -1,5 +1,5 @@
 #include "testbench/cosim/benches/blocks.h"
-#include "testbench/cosim/benches/link_wire.h"
+#include "testbench/cosim/benches/link_ports.h"
 
 namespace flitwise {
 namespace {
@@ -26,6 +26,15 @@ class ReplaySenderFollower final : public Lockstep {
   void sender(const FrameSender& twin, const FrameSender::Inputs& in, Cycle lag) {
     load(twin, in, lag);
     step(in.push || in.resend ? 1 : 0);
+  }
+
+  // What the RTL says of its next frame and its timer.
+  FrameSender::Outputs offers() {
+    idle();
+    peek();
+    return {.can_push = can_push_.get() != 0,
+            .replaying = replaying_.get() != 0,
+            .timed_out = timed_out_.get() != 0};
   }
 
   // In every tick that the twin skips, the RTL must show what next_event() foretells.
@@ -115,50 +124,129 @@ unsigned draw_sequence_bits(Bench& bench) {
   return bench.between(2, bench.random.chance(0.7) ? 6 : kSequenceBits);
 }
 
-// Any legal combination of inputs, also those that no link brings about.
-void drive_replay_sender(Bench& bench, ReplaySenderFollower& rtl, FrameSender& twin, std::uint32_t mask) {
-  const double sends = bench.rate();
-  const double acks = bench.rate() * bench.rate();
-  const double ticks = bench.rate();
-  std::uint32_t expected = 0;
-  std::uint8_t nacks = 0;
-  for (Cycle skipped = 0; bench.in_episode();) {
-    if (const Cycle gap = std::min<Cycle>(twin.next_event(), 50); gap > 0 && bench.random.chance(0.01)) {
-      rtl.timer_ran_until(skipped += gap, twin, gap);
-      twin.skip(gap);
-    }
-    const FrameSender::Outputs out = twin.eval();
-    FrameSender::Inputs in{.push = out.can_push && bench.random.chance(sends),
-                           .body = {.serial = static_cast<std::uint32_t>(bench.number(32))},
-                           .resend = out.replaying && bench.random.chance(sends),
-                           .ack = bench.random.chance(acks),
-                           .expected = static_cast<std::uint32_t>(bench.number(kSequenceBits)),
-                           .nacks = static_cast<std::uint8_t>(bench.number(8)),
-                           .timer_tick = bench.random.chance(ticks),
-                           .go_back = out.timed_out && bench.random.chance(0.5)};
+// It does what the RTL's outputs allow. Under a contract those are not the twin's, which then stands still.
+class ReplayOwner {
+ public:
+  // Chances in a cycle.
+  struct Rates {
+    double sends = 0;
+    double acks = 0;
+    double progress = 0;  // that an ACK may free frames
+    double nacks = 0;     // that it is a NACK
+    double ticks = 0;
+    double obeys = 0;  // a timeout
+  };
+
+  ReplayOwner(Bench& bench, ReplaySenderFollower& rtl, unsigned bits, std::uint32_t depth, Cycle timeout)
+      : bench_(&bench), rtl_(&rtl), twin_(bits, depth, timeout), mask_(bit(bits) - 1) {
+    rtl.configure(bits, depth, timeout);
+  }
+
+  // Any legal combination of inputs, also those that no link brings about.
+  void step(const Rates& rates) {
+    Random& random = bench_->random;
+    const FrameSender::Outputs out = bench_->checks_contract() ? rtl_->offers() : twin_.eval();
+    FrameSender::Inputs in{.push = out.can_push && !out.replaying && random.chance(rates.sends),
+                           .body = {.serial = static_cast<std::uint32_t>(random())},
+                           .resend = out.replaying && random.chance(rates.sends),
+                           .ack = random.chance(rates.acks),
+                           .expected = static_cast<std::uint32_t>(bench_->number(kSequenceBits)),
+                           .nacks = static_cast<std::uint8_t>(nacks_ + bench_->between(1, UINT8_MAX)),
+                           .timer_tick = random.chance(rates.ticks),
+                           .go_back = out.timed_out && random.chance(rates.obeys)};
     if (in.ack) {
-      in.expected = expected = (expected + bench.between(0, bench.random.chance(0.5) ? out.kept : 0)) & mask;
-      in.nacks = nacks = bench.random.chance(0.1) ? in.nacks : nacks;
+      acknowledged += random.chance(rates.progress) ? bench_->between(0, pushed - acknowledged) : 0;
+      in.expected = acknowledged & mask_;
+      in.nacks = nacks_ = random.chance(rates.nacks) ? in.nacks : nacks_;
     }
-    rtl.sender(twin, in, 0);
-    twin.tick(in);
+    pushed += in.push ? 1 : 0;
+    resent += in.resend ? 1 : 0;
+    timeouts += in.go_back ? 1 : 0;
+    rtl_->sender(twin_, in, 0);
+    if (!bench_->checks_contract()) twin_.tick(in);
+  }
+  // The contract bounds the wait.
+  template <class IsDone>
+  void run_until(const Rates& rates, IsDone is_done) {
+    while (!is_done() && bench_->goes_on()) step(rates);
+  }
+  void rest(double ticks) {
+    for (Cycle left = kSettlingCycles; left != 0; --left) step({.acks = 0.1, .ticks = ticks});
+  }
+  // As the model does over idle time.
+  void skip_ticks() {
+    const Cycle gap = std::min<Cycle>(twin_.next_event(), 50);
+    if (gap <= 0 || bench_->checks_contract()) return;
+    rtl_->timer_ran_until(skipped_ += gap, twin_, gap);
+    twin_.skip(gap);
+  }
+
+  std::uint64_t pushed = 0;
+  std::uint64_t acknowledged = 0;
+  std::uint64_t resent = 0;
+  std::uint64_t timeouts = 0;
+
+ private:
+  Bench* bench_;
+  ReplaySenderFollower* rtl_;
+  FrameSender twin_;
+  std::uint32_t mask_;
+  std::uint8_t nacks_ = 0;
+  Cycle skipped_ = 0;
+};
+
+void run_random_replays(Bench& bench, ReplaySenderFollower& rtl) {
+  const unsigned bits = draw_sequence_bits(bench);
+  const std::uint32_t most = std::min<std::uint32_t>(bench.size(), bit(bits - 1) - 1);
+  ReplayOwner owner(bench, rtl, bits, bench.random.chance(0.5) ? most : bench.between(1, most),
+                    static_cast<Cycle>(bench.between(1, bench.random.chance(0.9) ? 40 : UINT32_MAX)));
+  const ReplayOwner::Rates rates{bench.rate(), bench.rate() * bench.rate(), 0.5, 0.1, bench.rate(), 0.5};
+  while (bench.in_episode()) {
+    if (bench.random.chance(0.01)) owner.skip_ticks();
+    if (bench.random.chance(0.005)) owner.rest(bench.rate());
+    owner.step(rates);
   }
 }
 
 void exercise_replay_sender(Bench& bench) {
   auto& rtl = bench.make<ReplaySenderFollower>();
-  while (bench.next_episode()) {
-    const unsigned bits = draw_sequence_bits(bench);
-    const std::uint32_t most = std::min<std::uint32_t>(bench.size(), bit(bits - 1) - 1);
-    const std::uint32_t depth = bench.random.chance(0.5) ? most : bench.between(1, most);
-    const auto timeout = static_cast<Cycle>(bench.between(1, bench.random.chance(0.9) ? 40 : UINT32_MAX));
-    FrameSender twin(bits, depth, timeout);
-    rtl.configure(bits, depth, timeout);
-    drive_replay_sender(bench, rtl, twin, bit(bits) - 1);
-  }
+  const std::uint32_t frames = bench.size();
+  while (bench.next_episode()) run_random_replays(bench, rtl);
+  // A timer of fewer bits would reach that timeout at once.
+  bench.direct("replays_a_full_buffer", 2 * std::uint64_t{frames}, [&] {
+    ReplayOwner owner(bench, rtl, kSequenceBits, frames, bit(31) + 3);
+    owner.run_until({.sends = 1, .ticks = 1}, [&] { return owner.pushed == frames; });
+    owner.rest(1);
+    owner.step({.acks = 1, .nacks = 1});
+    owner.run_until({.sends = 1}, [&] { return owner.resent == frames; });
+  });
+  bench.direct("times_out_twice", 20 * kMaxLatency, [&] {
+    ReplayOwner owner(bench, rtl, kSequenceBits, frames, 5 * kMaxLatency);
+    owner.run_until({.sends = 1}, [&] { return owner.pushed == 1; });
+    owner.run_until({.acks = 0.1, .ticks = 0.7, .obeys = 1}, [&] { return owner.timeouts == 2; });
+  });
+  bench.direct("sequence_passes_16_bits", bench.marathon(), [&] {
+    ReplayOwner owner(bench, rtl, kSequenceBits, frames, 1);
+    owner.run_until({.sends = 1, .acks = 0.8, .progress = 1, .nacks = 0.001},
+                    [&] { return owner.acknowledged > bench.marathon(); });
+  });
 }
 
 // Numbers fall near the expected one, or near the far side of the circle, where ahead turns into behind.
+// Returns whether the twin has accepted a frame.
+bool offer_frame(Bench& bench, ReplayReceiverFollower& rtl, ReplayReceiver& twin, unsigned bits,
+                 double frames, double disorder) {
+  const std::uint64_t distance = bench.random.chance(disorder) ? bench.number(bits) : 0;
+  const ReplayReceiver::Inputs in{
+      .valid = bench.random.chance(frames),
+      .corrupted = bench.random.chance(disorder / 3),
+      .sequence = static_cast<std::uint32_t>((twin.eval({}).expected + distance) & (bit(bits) - 1))};
+  const ReplayReceiver::Outputs out = twin.eval(in);
+  rtl.receiver(twin, in);
+  twin.tick(in, out);
+  return out.accept;
+}
+
 void exercise_replay_receiver(Bench& bench) {
   auto& rtl = bench.make<ReplayReceiverFollower>();
   while (bench.next_episode()) {
@@ -168,15 +256,22 @@ void exercise_replay_receiver(Bench& bench) {
     const double frames = bench.rate();
     const double disorder = bench.rate();
     while (bench.in_episode()) {
-      const std::uint64_t distance = bench.random.chance(disorder) ? bench.number(bits) : 0;
-      const ReplayReceiver::Inputs in{
-          .valid = bench.random.chance(frames),
-          .corrupted = bench.random.chance(disorder / 3),
-          .sequence = static_cast<std::uint32_t>((twin.eval({}).expected + distance) & (bit(bits) - 1))};
-      rtl.receiver(twin, in);
-      twin.tick(in, twin.eval(in));
+      offer_frame(bench, rtl, twin, bits, frames, disorder);
+      if (!bench.random.chance(0.02)) continue;
+      rtl.receiver(twin, {});
+      rtl.repeat(kSettlingCycles);
     }
   }
+  const auto accept = [&](unsigned bits, std::uint64_t frames, double disorder) {
+    ReplayReceiver twin(bits);
+    rtl.configure(bits);
+    while (frames != 0 && bench.goes_on()) frames -= offer_frame(bench, rtl, twin, bits, 1, disorder) ? 1 : 0;
+    rtl.receiver(twin, {});
+    rtl.repeat(kSettlingCycles);
+  };
+  bench.direct("sequence_and_nacks_wrap", 4000, [&] { accept(8, 2000, 0.5); });
+  bench.direct("sequence_passes_16_bits", bench.marathon(),
+               [&] { accept(kSequenceBits, bench.marathon(), 0.005); });
 }
 
 void place_replay_sender(Placement& at) {

@@ -43,10 +43,10 @@ struct SprayedPacket {
 // Cells come in any order within a reach that each episode draws, and now and then from the far end of the
 // window. The reader may be slow enough for every slot to fill, and may give packets up. Cycles without a
 // cell carry noise.
-void exercise_resequencer(Bench& bench) {
+void run_random_cells(Bench& bench, ResequencerFollower& rtl) {
   constexpr std::uint64_t kMostReach = 32;
   constexpr std::uint64_t kMostCells = 15;
-  auto& rtl = bench.make<ResequencerFollower>();
+
   const unsigned slots = bench.size(0);
   const std::uint64_t longest = bit(bench.size(2)) - 1;
   while (bench.next_episode()) {
@@ -77,6 +77,39 @@ void exercise_resequencer(Bench& bench) {
       twin.tick(in, out);
     }
   }
+}
+
+// So many packets come in a window at a time, the newest first and each cell in its turn, and then leave.
+void pass_windows(Bench& bench, ResequencerFollower& rtl, std::uint64_t packets, std::uint32_t window,
+                  std::uint32_t cells) {
+  Resequencer<SprayedPacket> twin;
+  const auto step = [&](const ResequencerPorts::Inputs& in) {
+    const ResequencerPorts::Outputs out = twin.eval(in);
+    rtl.compare(in, out);
+    twin.tick(in, out);
+  };
+  for (std::uint32_t oldest = 0; oldest < packets && bench.goes_on(); oldest += window) {
+    for (std::uint64_t cell = 0; cell < std::uint64_t{cells} * window; ++cell)
+      step({.cell = true,
+            .sequence = oldest + window - 1 - static_cast<std::uint32_t>(cell % window),
+            .cells = cells});
+    for (Cycle left = oldest == 0 ? kSettlingCycles : 0; left != 0; --left) step({});
+    for (std::uint32_t left = window; left != 0; --left) step({.pop = true});
+  }
+  step({});
+}
+
+void exercise_resequencer(Bench& bench) {
+  auto& rtl = bench.make<ResequencerFollower>();
+  run_random_cells(bench, rtl);
+  const unsigned slots = bench.size(0);
+  const std::uint32_t longest = std::min(bit(bench.size(2)) - 1, bench.marathon());
+  const std::uint64_t numbers = std::min(bit(bench.size(1)) + 1, bench.marathon());
+  bench.direct("all_slots_are_whole", 3 * std::uint64_t{slots},
+               [&] { pass_windows(bench, rtl, slots, slots, std::min(2U, longest)); });
+  bench.direct("longest_packet_completes", longest, [&] { pass_windows(bench, rtl, 1, 1, longest); });
+  bench.direct("numbers_wrap_or_pass_16_bits", 2 * numbers,
+               [&] { pass_windows(bench, rtl, numbers, std::min(slots, 3U), 1); });
 }
 
 // A flow gets its instance when it begins. It may hold all of its egress's reassembly buffer.

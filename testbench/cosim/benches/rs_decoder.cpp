@@ -10,16 +10,19 @@ namespace {
 
 constexpr unsigned kSymbolBits = 10;
 
-// Each codeword is due a fixed time after its last beat, as the model's decoder leaves it.
+// Each codeword is due a fixed time after its last beat, as the model's decoder leaves it. Under the contract
+// its beats may come sooner or later.
 class DecoderFollower final : public Lockstep {
  public:
   using Lockstep::Lockstep;
 
   void restart() { due_.clear(); }
+  bool is_drained() const { return due_.empty(); }
   // `beat` is empty in a pause.
   void feed(std::span<const Symbol> beat) {
     valid_in_.put(!beat.empty());
     for (unsigned i = 0; i < size(1); ++i) symbols_in_.put(beat.empty() ? noise()() : beat[i], i);
+    if (setup().compare == Compare::kContract) return judge();
     const bool is_due = !due_.empty() && due_.front().cycle == cycle();
     load(is_due ? &due_.front() : nullptr);
     if (is_due) due_.pop_front();
@@ -41,6 +44,31 @@ class DecoderFollower final : public Lockstep {
     bool is_last;
     std::optional<int> corrected;
   };
+
+  // A design may need a codeword's time for each of its search and its correction.
+  void judge() {
+    step();
+    if (valid_.get() == 0) {
+      const Cycle patience = kMaxLatency + (2 * size(2) / size(1));
+      return require_rule(due_.empty() || cycle() - due_.front().cycle <= patience, "decodes_in_time",
+                          "a beat is more than {} cycles later than the reference's", patience);
+    }
+    require_rule(!due_.empty(), "gives_each_beat_once", "valid_o is set, and no whole codeword is left");
+    const Beat beat = std::move(due_.front());
+    due_.pop_front();
+    count_transfers(1);
+    require_rule((last_.get() != 0) == beat.is_last, "gives_each_beat_once", "last_o is {}", last_.get());
+    for (unsigned i = 0; beat.corrected && i < size(1); ++i) {
+      require_rule(symbols_.get(i) == beat.symbols[i], "corrects_what_can_be",
+                   "symbol {} is {:#x}, and not {:#x}", i, symbols_.get(i), beat.symbols[i]);
+    }
+    if (!beat.is_last) return;
+    require_rule((failed_.get() == 0) == beat.corrected.has_value(), "fails_just_what_cannot_be_corrected",
+                 "failed_o is {}", failed_.get());
+    require_rule(!beat.corrected || std::cmp_equal(corrected_.get(), *beat.corrected),
+                 "counts_its_corrections", "corrected_o is {}, and not {}", corrected_.get(),
+                 beat.corrected.value_or(0));
+  }
 
   void load(const Beat* beat) {
     const bool is_last = beat != nullptr && beat->is_last;
@@ -76,11 +104,16 @@ void add_multiple_of_roots(Bench& bench, const RsCode& code, int roots, std::spa
     received[at++] ^= term;
 }
 
-// The errors are mostly as many as can just be corrected, or just not; scattered, or in a burst at an end.
-std::vector<Symbol> draw_received(Bench& bench, const RsCode& code, unsigned length) {
+std::vector<Symbol> draw_sent(Bench& bench, const RsCode& code, unsigned length) {
   std::vector<Symbol> symbols(length);
   for (Symbol& symbol : symbols) symbol = static_cast<Symbol>(bench.number(kSymbolBits));
   RsEncoder(code).encode(symbols);
+  return symbols;
+}
+
+// The errors are mostly as many as can just be corrected, or just not; scattered, or in a burst at an end.
+std::vector<Symbol> draw_received(Bench& bench, const RsCode& code, unsigned length) {
+  std::vector<Symbol> symbols = draw_sent(bench, code, length);
   if (bench.random.chance(0.15))
     add_multiple_of_roots(bench, code, static_cast<int>(bench.between(1, code.parity())), symbols);
   const unsigned most = code.parity() / 2;
@@ -100,26 +133,45 @@ void exercise_rs_decoder(Bench& bench) {
     throw InputError("rs_decoder needs at most 30 symbols of parity, and a length of whole beats");
   auto& rtl = bench.make<DecoderFollower>();
   const RsCode code(group_of(Fec::kRs544, 1).field_polynomial, static_cast<int>(bench.size(0)));
+  const unsigned length = bench.size(2);
+  const auto decode = [&](std::vector<Symbol> symbols, double busy) {
+    for (std::span<const Symbol> left = symbols; !left.empty(); left = left.subspan(bench.size(1))) {
+      while (!bench.random.chance(busy)) rtl.feed({});
+      rtl.feed(left.first(bench.size(1)));
+    }
+    const std::optional<int> corrected = RsDecoder(code).decode(symbols);
+    rtl.expect(symbols, corrected);
+  };
   while (bench.next_episode()) {
     rtl.restart();
     const double busy = bench.random.chance(0.5) ? 1 : std::max(0.3, bench.rate());
-    while (bench.in_episode()) {
-      std::vector<Symbol> symbols = draw_received(bench, code, bench.size(2));
-      for (std::span<const Symbol> left = symbols; !left.empty(); left = left.subspan(bench.size(1))) {
-        while (!bench.random.chance(busy)) rtl.feed({});
-        rtl.feed(left.first(bench.size(1)));
-      }
-      const std::optional<int> corrected = RsDecoder(code).decode(symbols);
-      rtl.expect(symbols, corrected);
-    }
+    while (bench.in_episode()) decode(draw_received(bench, code, length), busy);
   }
+  const unsigned counts = (bench.size(0) / 2) + 1;
+  bench.direct("corrects_each_place_and_each_number",
+               2 * std::uint64_t{length} * length / counts / bench.size(1), [&] {
+                 rtl.restart();
+                 for (unsigned word = 0, place = 0; word < counts || place < length; ++word) {
+                   std::vector<Symbol> symbols = draw_sent(bench, code, length);
+                   for (unsigned left = word % counts; left != 0; --left)
+                     symbols[place++ % length] ^=
+                         static_cast<Symbol>(bench.between(1, code.field().size() - 1));
+                   decode(symbols, 1);
+                 }
+                 while (!rtl.is_drained() && bench.goes_on()) rtl.feed({});
+               });
 }
 
 }  // namespace
 
 Block rs_decoder_block() {
-  return {"rs_decoder", "Reed-Solomon decoder", "<parity symbols>x<symbols a cycle>x<symbols a codeword>",
-          "",           exercise_rs_decoder,    nullptr};
+  return {"rs_decoder",
+          "Reed-Solomon decoder",
+          "<parity symbols>x<symbols a cycle>x<symbols a codeword>",
+          "",
+          exercise_rs_decoder,
+          nullptr,
+          Contract::kScoreboard};
 }
 
 }  // namespace flitwise

@@ -26,8 +26,7 @@ class SprayerFollower final : public StepFollower<CellSprayer> {
   RtlSignal& path_ = output("path_o", index_bits(size(1)));
 };
 
-// A few flows send in bursts, while their paths die and come back. Cycles without a cell carry noise. The run
-// starts with two rounds of the last flow over all paths.
+// A few flows send in bursts, while their paths die and come back. Cycles without a cell carry noise.
 void exercise_sprayer(Bench& bench) {
   constexpr unsigned kMostActiveFlows = 12;
   auto& rtl = bench.make<SprayerFollower>();
@@ -37,6 +36,12 @@ void exercise_sprayer(Bench& bench) {
   const auto draw_cell = [&](unsigned flow) {
     const unsigned live = bench.random.chance(0.3) ? paths : 1 + any(paths);
     return CellSprayer::Inputs{.cell = true, .flow = flow, .paths = live, .offset = any(live)};
+  };
+  const auto send = [&](CellSprayer& twin, const CellSprayer::Inputs& in, Cycle cycles) {
+    for (; cycles != 0; --cycles) {
+      rtl.compare(in, twin.eval(in));
+      twin.tick(in);
+    }
   };
   while (bench.next_episode()) {
     CellSprayer twin(flows);
@@ -52,13 +57,20 @@ void exercise_sprayer(Bench& bench) {
       CellSprayer::Inputs in = next;
       if (!bench.random.chance(busy))
         in = {.flow = any(UINT32_MAX), .paths = any(UINT32_MAX), .offset = any(UINT32_MAX)};
-      if (rtl.cycle() < Cycle{2} * paths)
-        in = {.cell = true, .flow = flows - 1, .paths = paths, .offset = paths - 1};
-      rtl.compare(in, twin.eval(in));
-      twin.tick(in);
+      send(twin, in, in.cell && bench.random.chance(0.003) ? 2 * kSettlingCycles : 1);
       rtl.maybe_rest(bench, twin.eval({}));
     }
   }
+  bench.direct("two_rounds_over_all_paths", 2 * std::uint64_t{paths}, [&] {
+    CellSprayer twin(flows);
+    send(twin, {.cell = true, .flow = flows - 1, .paths = paths, .offset = paths - 1}, Cycle{2} * paths);
+  });
+  bench.direct("each_flow_keeps_its_turn", 4 * std::uint64_t{flows}, [&] {
+    CellSprayer twin(flows);
+    for (unsigned cell = 0; cell < 3 * flows; ++cell)
+      send(twin, {.cell = true, .flow = cell % flows, .paths = paths, .offset = cell % flows % paths},
+           1 + any(2));
+  });
 }
 
 void place_sprayer(Placement& at) {

@@ -27,7 +27,7 @@ class StepFollower : public Lockstep {
   void maybe_rest(Bench& bench, const typename Twin::Outputs& out) {
     if (!bench.random.chance(0.003)) return;
     compare({}, out);
-    repeat(static_cast<Cycle>(bench.between(1, 64)));
+    repeat(static_cast<Cycle>(bench.between(1, 2 * kSettlingCycles)));
   }
 
  protected:

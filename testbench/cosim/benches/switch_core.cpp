@@ -4,25 +4,23 @@
 #include "models/switch/core_sizes.h"
 #include "models/switch/crossbar_core.h"
 #include "testbench/cosim/benches/blocks.h"
-#include "testbench/cosim/benches/crossbar_needs.h"
+#include "testbench/cosim/benches/switch_core_pins.h"
 
 namespace flitwise {
 namespace {
 
 // Each packet gets a random tag. The RTL has the core's cycles, and before each as many with hold_i as the
 // busiest input has arrivals beyond the first.
-class SwitchCoreFollower final : public Lockstep {
+class SwitchCoreFollower final : public SwitchCorePins {
  public:
-  static constexpr unsigned kFieldBits = 16;
-
-  using Lockstep::Lockstep;
+  using SwitchCorePins::SwitchCorePins;
 
   // For a new core, whose first cycle is 0. RTL that `stores` is to send each packet when the model releases
   // its
   // input. No system asks for that, since receive buffers do the storing.
   void start(const SwitchConfig& config, bool stores) {
-    iterations_.put(rtl_iterations(config));
-    stores_.put(stores);
+    iterations.put(rtl_iterations(config));
+    store_and_forward.put(stores);
     tags_.clear();
     room_asleep_ = {0, 1};
     core_cycle_ = 0;
@@ -47,10 +45,10 @@ class SwitchCoreFollower final : public Lockstep {
     core_cycle_ = now + 1;
     load_idle(room_awake_);
     for (load_first_arrivals(); !arrivals_.empty(); load_first_arrivals()) {
-      hold_.put(1);
+      hold.put(1);
       step();
     }
-    hold_.put(0);
+    hold.put(0);
     expect_outputs();
     step(departures_.size());
     departures_.clear();
@@ -59,18 +57,15 @@ class SwitchCoreFollower final : public Lockstep {
 
   void load_idle(const BitMatrix& room) {
     idle();
-    for (unsigned vc = 0; vc < room.height(); ++vc) room_.put(room[vc], vc);
+    for (unsigned vc = 0; vc < room.height(); ++vc) output_room.put(room[vc], vc);
   }
 
   // Takes one arrival for each input out of arrivals_. The other inputs get noise.
   void load_first_arrivals() {
-    push_.clear();
-    for (RtlSignal* field : {&input_channel_, &output_, &output_channel_, &tag_, &flits_, &cycles_}) {
-      for (unsigned port = 0; port < size(); ++port) field->put(noise()(), port);
-    }
+    push_nothing();
     std::size_t kept = 0;
     for (const CoreEvent::Arrival& arrival : arrivals_) {
-      if (push_.bit_at(arrival.input)) {
+      if (push.bit_at(arrival.input)) {
         arrivals_[kept++] = arrival;
       } else {
         load(arrival);
@@ -82,36 +77,36 @@ class SwitchCoreFollower final : public Lockstep {
   void load(const CoreEvent::Arrival& arrival) {
     if (arrival.cycles >> kFieldBits != 0)
       fail(fmt::format("a crossing of {} cycles is too long for push_cycles_i", arrival.cycles));
-    push_.set_bit(arrival.input);
-    input_channel_.put(arrival.input_vc, arrival.input);
-    output_.put(arrival.output, arrival.input);
-    output_channel_.put(arrival.output_vc, arrival.input);
-    flits_.put(arrival.flits, arrival.input);
-    cycles_.put(arrival.cycles, arrival.input);
-    tags_[arrival.packet] = tag_.get(arrival.input);
+    push.set_bit(arrival.input);
+    push_input_channel.put(arrival.input_vc, arrival.input);
+    push_output.put(arrival.output, arrival.input);
+    push_output_channel.put(arrival.output_vc, arrival.input);
+    push_flits.put(arrival.flits, arrival.input);
+    push_cycles.put(arrival.cycles, arrival.input);
+    tags_[arrival.packet] = push_tag.get(arrival.input);
   }
 
   void expect_send(const CoreEvent::Departure& departure, Word tag) {
     const auto& [packet, port, vc, flits] = departure;
-    if (send_.bit_at(port)) fail("the model sent two packets to one output");
-    send_.set_bit(port);
-    send_channel_.put(vc, port);
-    send_tag_.put(tag, port);
-    send_flits_.put(flits, port);
+    if (send.bit_at(port)) fail("the model sent two packets to one output");
+    send.set_bit(port);
+    send_channel.put(vc, port);
+    send_tag.put(tag, port);
+    send_flits.put(flits, port);
   }
 
   void expect_outputs() {
     for (const auto& [port, vc, flits] : releases_) {
-      if (release_.bit_at(port)) fail("the model released two packets of one input");
-      release_.set_bit(port);
-      release_channel_.put(vc, port);
-      release_flits_.put(flits, port);
-      if (stores_.get() != 0) expect_send(stored_.at(port).first, stored_.at(port).second);
+      if (releases.bit_at(port)) fail("the model released two packets of one input");
+      releases.set_bit(port);
+      release_channel.put(vc, port);
+      release_flits.put(flits, port);
+      if (store_and_forward.get() != 0) expect_send(stored_.at(port).first, stored_.at(port).second);
     }
     for (const auto& [departure, input] : departures_) {
       const auto tag = tags_.extract(departure.packet);
       if (tag.empty()) fail("the model sent a packet that it did not hold");
-      if (stores_.get() != 0) {
+      if (store_and_forward.get() != 0) {
         stored_[input] = {departure, tag.mapped()};
       } else {
         expect_send(departure, tag.mapped());
@@ -128,38 +123,18 @@ class SwitchCoreFollower final : public Lockstep {
   std::vector<CoreEvent::Release> releases_;
   BitMatrix room_awake_{0, 1};
   BitMatrix room_asleep_{0, 1};
-
-  const unsigned channel_bits_ = index_bits(size(1));
-  RtlSignal& iterations_ = setting("iterations_i", std::bit_width(kMostRtlIterations));
-  RtlSignal& stores_ = setting("store_and_forward_i", 1);
-  RtlSignal& hold_ = input("hold_i");
-  RtlSignal& push_ = input("push_i", size());
-  RtlSignal& input_channel_ = input("push_input_channel_i", channel_bits_, size());
-  RtlSignal& output_ = input("push_output_i", index_bits(size()), size());
-  RtlSignal& output_channel_ = input("push_output_channel_i", channel_bits_, size());
-  RtlSignal& tag_ = input("push_tag_i", kFieldBits, size());
-  RtlSignal& flits_ = input("push_flits_i", kFieldBits, size());
-  RtlSignal& cycles_ = input("push_cycles_i", kFieldBits, size());
-  RtlSignal& room_ = input("room_i", size(), size(1));
-  RtlSignal& send_ = output("send_o", size());
-  RtlSignal& send_channel_ = output("send_channel_o", channel_bits_, size());
-  RtlSignal& send_tag_ = output("send_tag_o", kFieldBits, size());
-  RtlSignal& send_flits_ = output("send_flits_o", kFieldBits, size());
-  RtlSignal& release_ = output("release_o", size());
-  RtlSignal& release_channel_ = output("release_channel_o", channel_bits_, size());
-  RtlSignal& release_flits_ = output("release_flits_o", kFieldBits, size());
 };
 
 // One episode: a real core, and in place of the link layer senders that obey credits and transmit queues that
 // fill and drain at random. Some episodes leave ports and channels of the RTL unused, as a system may.
 class SwitchCoreEpisode final : public LinkService {
  public:
-  SwitchCoreEpisode(Bench& bench, SwitchCoreFollower& rtl)
+  SwitchCoreEpisode(Bench& bench, SwitchCoreFollower& rtl, bool is_whole)
       : bench_(&bench),
-        radix_(draw_size(0)),
-        vcs_(draw_size(1)),
+        radix_(is_whole ? bench.size(0) : draw_size(0)),
+        vcs_(is_whole ? bench.size(1) : draw_size(1)),
         config_(draw_config()),
-        has_giants_(chance(0.1)),
+        has_giants_(!is_whole && chance(0.1)),
         room_(vcs_, radix_),
         credits_(radix_, bench.size(2)),
         packets_(core_transfers(config_)),
@@ -191,6 +166,17 @@ class SwitchCoreEpisode final : public LinkService {
       const std::uint64_t pause = chance(0.002) ? bench_->number(20) : chance(0.05) ? below(10) : 0;
       cycle = std::min(core_.next_event(cycle), cycle + 1 + static_cast<Cycle>(pause));
     }
+  }
+
+  // No output has room until every input is full.
+  void fill_and_drain() {
+    Cycle cycle = 0;
+    for (; credits_.front() != 0 && bench_->goes_on(); core_.step(cycle++)) {
+      for (Port input = 0; input < static_cast<Port>(radix_); ++input) arrive(cycle, input);
+    }
+    phase_.drains = 1;
+    change_room();
+    while (std::ranges::min(credits_) != bench_->size(2) && bench_->goes_on()) core_.step(cycle++);
   }
 
   void submit(Cycle /*cycle*/, Port port, Packet* packet) override {
@@ -276,8 +262,11 @@ class SwitchCoreEpisode final : public LinkService {
 };
 
 void exercise_switch_core(Bench& bench) {
+  if (bench.checks_contract()) return exercise_switch_core_contract(bench);
   auto& rtl = bench.make<SwitchCoreFollower>();
-  while (bench.next_episode()) SwitchCoreEpisode(bench, rtl).run();
+  while (bench.next_episode()) SwitchCoreEpisode(bench, rtl, false).run();
+  bench.direct("every_input_is_full", 3 * std::uint64_t{bench.size(2)},
+               [&] { SwitchCoreEpisode(bench, rtl, true).fill_and_drain(); });
 }
 
 void place_switch_core(Placement& at) {
@@ -303,7 +292,8 @@ Block switch_core_block() {
           "<radix>x<channels>x<entries>",
           "each switch whose switch.architecture is voq",
           exercise_switch_core,
-          place_switch_core};
+          place_switch_core,
+          Contract::kScoreboard};
 }
 
 }  // namespace flitwise

@@ -61,6 +61,10 @@ class TransactionPins final : public OperationPins {
   RtlSignal& response_bytes = output("response_bytes_o", size_bits);
 };
 
+bool starts_with(std::span<const std::uint8_t> data, const Bytes& answer) {
+  return std::ranges::equal(data.first(answer.size()), answer);
+}
+
 // A network that delays, reorders, repeats and loses what it carries.
 class LossyNetwork {
  public:
@@ -91,21 +95,21 @@ class LossyNetwork {
   std::deque<TaggedRequest> queue_;
 };
 
-// Checks the rules of the initiator. Which tag it takes is its own affair.
+// Checks the rules of the initiator. Which tag it takes is its own affair, and under the contract when.
 class InitiatorCheck {
  public:
   InitiatorCheck(Bench& bench, TransactionPins& rtl)
-      : bench_(&bench),
-        rtl_(&rtl),
-        offers_(std::max(0.1, bench.rate())),
-        takes_(std::max(0.2, bench.rate())),
-        tags_(bench.size(0)) {}
+      : bench_(&bench), rtl_(&rtl), takes_(std::max(0.2, bench.rate())), tags_(bench.size(0)) {}
 
   void report_loss(Word tag) { losses_.push_back(tag); }
 
-  void drive(const MemoryContents& memory, const std::optional<TaggedRequest>& response) {
+  bool has_offer() const { return offered_.has_value(); }
+  void offer(const LineAccess& access) { offered_ = {access, id_ = (id_ + 0x9e37) % (1 << 16)}; }
+  std::size_t outstanding() const { return std::ranges::count(tags_, true, &std::optional<Op>::has_value); }
+  std::uint64_t completed() const { return completed_; }
+
+  void drive(const std::optional<TaggedRequest>& response) {
     Random& random = bench_->random;
-    if (!offered_ && random.chance(offers_)) offered_ = {draw_access(*bench_, memory), random.below(1 << 16)};
     rtl_->offer(offered_ ? &offered_->access : nullptr, offered_ ? offered_->id : 0);
     if (rtl_->in_order.get() == 0 && losses_.empty() && random.chance(0.05))
       report_loss(random.below(tags_.size()));
@@ -135,13 +139,21 @@ class InitiatorCheck {
     }
     const bool is_valid = rtl_->request_out.valid.get() != 0;
     idle_cycles_ = is_valid || !has_work() ? 0 : idle_cycles_ + 1;
-    if (idle_cycles_ > kMostIdleCycles) rtl_->fail("a request that could go is not offered");
+    require_rule(idle_cycles_ <= (bench_->checks_contract() ? kMaxLatency : kMostIdleCycles),
+                 "requests_what_it_can", "a request that could go is not offered");
+    observe_done();
     if (!is_valid || rtl_->request_out_ready.get() == 0) return std::nullopt;
     return rtl_->repeats.get() != 0 ? take_repeat() : take_first();
   }
 
  private:
-  static constexpr unsigned kMostIdleCycles = 3;
+  static constexpr Cycle kMostIdleCycles = 3;
+
+  struct Answer {
+    Word id;
+    Bytes data;
+    Cycle cycle;
+  };
 
   struct Op {
     LineAccess access;
@@ -163,36 +175,48 @@ class InitiatorCheck {
   }
 
   void expect_done(const std::optional<TaggedRequest>& response) {
-    rtl_->done_valid.put(answered_.has_value());
-    if (answered_) {
-      rtl_->done_id.put(answered_->first);
-      rtl_->done_data.put_bytes(answered_->second);
-      rtl_->count_transfers(1);
+    rtl_->done_valid.put(!answers_.empty());
+    if (!answers_.empty()) {
+      rtl_->done_id.put(answers_.front().id);
+      rtl_->done_data.put_bytes(answers_.front().data);
     } else {
       rtl_->ignore(rtl_->done_id);
       rtl_->ignore(rtl_->done_data);
     }
-    answered_.reset();
     if (!response || !tags_[response->tag] || tags_[response->tag]->serial != response->serial) return;
-    answered_.emplace(std::exchange(tags_[response->tag], {})->id, response->answer);
+    answers_.push_back({std::exchange(tags_[response->tag], {})->id, response->answer, rtl_->cycle()});
+  }
+
+  void observe_done() {
+    if (rtl_->done_valid.get() != 0) {
+      const auto answer = std::ranges::find(answers_, rtl_->done_id.get(), &Answer::id);
+      require_rule(answer != answers_.end() && starts_with(rtl_->done_data.bytes(), answer->data),
+                   "completes_with_its_own_response", "{:#x} is done without it", rtl_->done_id.get());
+      answers_.erase(answer);
+      ++completed_;
+      rtl_->count_transfers(1);
+    }
+    require_rule(answers_.empty() || rtl_->cycle() - answers_.front().cycle <= kMaxLatency + 1,
+                 "completes_in_time", "a response came {} cycles ago", kMaxLatency);
   }
 
   TaggedRequest checked(const Op& op) const {
     const LineAccess& access = op.access;
-    if (rtl_->request_out.serial.get() != op.serial || rtl_->request_dst.get() != access.dst ||
-        rtl_->request_out_kind.get() != static_cast<Word>(access.kind) ||
-        rtl_->request_out_address.get() != access.address || rtl_->request_out_bytes.get() != access.bytes ||
-        !std::ranges::equal(rtl_->request_out.data.bytes().first(access.payload.size()), access.payload))
-      rtl_->fail(fmt::format("the request differs from operation {}", op.serial));
+    require_rule(rtl_->request_out.serial.get() == op.serial && rtl_->request_dst.get() == access.dst &&
+                     rtl_->request_out_kind.get() == static_cast<Word>(access.kind) &&
+                     rtl_->request_out_address.get() == access.address &&
+                     rtl_->request_out_bytes.get() == access.bytes &&
+                     starts_with(rtl_->request_out.data.bytes(), access.payload),
+                 "requests_what_it_was_given", "the request differs from operation {}", op.serial);
     return {access, rtl_->request_out.tag.get(), op.serial};
   }
 
   TaggedRequest take_first() {
     const Word tag = rtl_->request_out.tag.get();
-    if (waiting_.empty()) rtl_->fail("a request has left for no operation");
-    if (tag >= tags_.size() || tags_[tag])
-      rtl_->fail(fmt::format("tag {} is used again while outstanding", tag));
-    if (must_wait(waiting_.front().access)) rtl_->fail("a request has left beside one that it overlaps");
+    require_rule(!waiting_.empty(), "requests_what_it_was_given", "a request has left for no operation");
+    require_rule(tag < tags_.size() && !tags_[tag], "uses_no_tag_twice", "tag {} is outstanding", tag);
+    require_rule(!must_wait(waiting_.front().access), "holds_an_overlapping_access",
+                 "a request has left beside one that it overlaps");
     Op& op = tags_[tag].emplace(std::move(waiting_.front()));
     waiting_.pop_front();
     op.serial = serials_++;
@@ -201,7 +225,7 @@ class InitiatorCheck {
 
   // Its operation may have been answered since.
   std::optional<TaggedRequest> take_repeat() {
-    if (rtl_->in_order.get() != 0) rtl_->fail("a request is repeated though nothing was lost");
+    require_rule(rtl_->in_order.get() == 0, "repeats_only_what_is_lost", "in_order_i is set");
     std::optional<Op>& open = tags_.at(rtl_->request_out.tag.get() % tags_.size());
     if (!open) return std::nullopt;
     open->is_owed = false;
@@ -210,19 +234,20 @@ class InitiatorCheck {
 
   Bench* bench_;
   TransactionPins* rtl_;
-  double offers_;
   double takes_;
+  Word id_ = 0;
+  std::uint64_t completed_ = 0;
   std::optional<Op> offered_;
   std::deque<Op> waiting_;
   std::vector<std::optional<Op>> tags_;
   std::deque<Word> losses_;
-  std::optional<std::pair<Word, Bytes>> answered_;
+  std::deque<Answer> answers_;
   std::uint32_t serials_ = 0;
-  unsigned idle_cycles_ = 0;
+  Cycle idle_cycles_ = 0;
 };
 
-// Holds the target to the simulator's duplicate filter, memory and atomic unit, cycle by cycle. A request for
-// any GPU comes as if from that one, and serial numbers are shifted so that they wrap.
+// Holds the target to the simulator's duplicate filter, memory and atomic unit, in lockstep cycle by cycle. A
+// request for any GPU comes as if from that one, and serial numbers are shifted so that they wrap.
 class TargetCheck {
  public:
   TargetCheck(Bench& bench, TransactionPins& rtl)
@@ -254,7 +279,11 @@ class TargetCheck {
   // Returns the response that has left.
   std::optional<TaggedRequest> observe() {
     if (offered_ && rtl_->request_in_ready.get() != 0) serve(*std::exchange(offered_, {}));
+    if (rtl_->response_out.valid.get() != 0 || (!offered_ && served_.empty())) idle_since_ = rtl_->cycle();
+    require_rule(rtl_->cycle() <= std::max(idle_since_, cleared_) + kMaxLatency, "answers_in_time",
+                 "a request has waited for {} cycles", kMaxLatency);
     if (rtl_->response_out.valid.get() == 0 || rtl_->response_out_ready.get() == 0) return std::nullopt;
+    check_response();
     TaggedRequest response = std::move(served_.front().second);
     served_.pop_front();
     return response;
@@ -286,6 +315,20 @@ class TargetCheck {
     served_.emplace_back(std::max(rtl_->cycle(), cleared_) - 1 + kLatency, std::move(request));
   }
 
+  void check_response() const {
+    require_rule(!served_.empty(), "answers_once_and_in_order", "a response has no request");
+    const TaggedRequest& due = served_.front().second;
+    require_rule(rtl_->response_out.tag.get() == due.tag &&
+                     rtl_->response_out.serial.get() == static_cast<std::uint32_t>(due.serial + shift_) &&
+                     rtl_->response_dst.get() == due.access.dst &&
+                     rtl_->response_kind.get() == static_cast<Word>(due.access.kind) &&
+                     rtl_->response_bytes.get() == due.access.bytes,
+                 "answers_once_and_in_order", "the response is not that to operation {}", due.serial);
+    require_rule(due.is_late || starts_with(rtl_->response_out.data.bytes(), due.answer),
+                 "applies_each_access_once", "operation {} returns other bytes than the memory should hold",
+                 due.serial);
+  }
+
   void expect_response() {
     const bool is_due = !served_.empty() && served_.front().first <= rtl_->cycle();
     rtl_->response_out.valid.put(is_due);
@@ -311,32 +354,66 @@ class TargetCheck {
   double takes_;
   std::uint32_t shift_;
   Cycle cleared_;
+  Cycle idle_since_ = 0;
   DuplicateFilter filter_;
   std::map<std::pair<GpuId, Word>, std::uint32_t> latest_;  // by source and tag
   std::optional<TaggedRequest> offered_;
   std::deque<std::pair<Cycle, TaggedRequest>> served_;  // with when each response is due
 };
 
+// The two halves, joined by a network each way.
+struct TransactionEpisode {
+  TransactionEpisode(Bench& bench, TransactionPins& pins, bool is_lossy)
+      : rtl(&pins),
+        requests(bench, is_lossy),
+        responses(bench, is_lossy),
+        initiator(bench, pins),
+        target(bench, pins) {
+    pins.in_order.put(!is_lossy);
+  }
+
+  void step(bool delivers_responses = true) {
+    initiator.drive(delivers_responses ? responses.arrival() : std::nullopt);
+    target.drive(requests);
+    rtl->step();
+    if (rtl->is_interrupted()) return;
+    if (const auto sent = initiator.observe(); sent && !requests.send(*sent))
+      initiator.report_loss(sent->tag);
+    if (const auto sent = target.observe(); sent && !responses.send(*sent)) initiator.report_loss(sent->tag);
+  }
+
+  TransactionPins* rtl;
+  LossyNetwork requests;
+  LossyNetwork responses;
+  InitiatorCheck initiator;
+  TargetCheck target;
+};
+
+// Responses are held back until every tag is in use.
+void sweep_lines(Bench& bench, TransactionPins& rtl) {
+  TransactionEpisode episode(bench, rtl, false);
+  LineSweep sweep(bench);
+  for (bool was_full = false; episode.initiator.completed() < sweep.accesses() && bench.goes_on();) {
+    if (!episode.initiator.has_offer()) {
+      if (const auto access = sweep.next()) episode.initiator.offer(*access);
+    }
+    was_full = was_full ||
+               episode.initiator.outstanding() == std::min<std::uint64_t>(bench.size(0), sweep.accesses());
+    episode.step(was_full);
+  }
+}
+
 void exercise_transaction(Bench& bench) {
   auto& rtl = bench.make<TransactionPins>();
   while (bench.next_episode()) {
-    const bool is_lossy = bench.random.chance(0.75);
-    rtl.in_order.put(!is_lossy);
-    LossyNetwork requests(bench, is_lossy);
-    LossyNetwork responses(bench, is_lossy);
-    InitiatorCheck initiator(bench, rtl);
-    TargetCheck target(bench, rtl);
-    while (bench.in_episode()) {
-      initiator.drive(target.memory, responses.arrival());
-      target.drive(requests);
-      rtl.step();
-      if (rtl.is_interrupted()) return;
-      if (const auto sent = initiator.observe(); sent && !requests.send(*sent))
-        initiator.report_loss(sent->tag);
-      if (const auto sent = target.observe(); sent && !responses.send(*sent))
-        initiator.report_loss(sent->tag);
+    TransactionEpisode episode(bench, rtl, bench.random.chance(0.75));
+    for (const double offers = std::max(0.1, bench.rate()); bench.in_episode(); episode.step()) {
+      if (!episode.initiator.has_offer() && bench.random.chance(offers))
+        episode.initiator.offer(draw_access(bench, episode.target.memory));
     }
   }
+  bench.direct("every_tag_and_every_line_is_used", 8 * std::uint64_t{bench.size(2)},
+               [&] { sweep_lines(bench, rtl); });
 }
 
 }  // namespace
@@ -347,7 +424,8 @@ Block transaction_block() {
           "<tags>x<GPUs>x<lines>x<bytes of a line>",
           "",
           exercise_transaction,
-          nullptr};
+          nullptr,
+          Contract::kScoreboard};
 }
 
 }  // namespace flitwise

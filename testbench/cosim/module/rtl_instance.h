@@ -79,10 +79,12 @@ class RtlInstance {
   RtlInstance(const RtlInstance&) = delete;
   RtlInstance& operator=(const RtlInstance&) = delete;
 
+  RtlBits at(unsigned port) const {
+    return {static_cast<std::uint8_t*>(storage_[port]), 0, module_->ports[port].bits};
+  }
   RtlBits operator[](std::string_view port) const {
     for (unsigned i = 0; i < module_->port_count; ++i) {
-      if (module_->ports[i].name == port)
-        return {static_cast<std::uint8_t*>(storage_[i]), 0, module_->ports[i].bits};
+      if (module_->ports[i].name == port) return at(i);
     }
     throw std::logic_error(std::string(module_->top) + " has no port " + std::string(port));
   }
@@ -97,6 +99,8 @@ class RtlInstance {
     const char* const bytes = module_->state(rtl_, &size);
     return {bytes, size};
   }
+  // For a FlitwiseRtlTracer.
+  void* handle() const { return rtl_; }
 
  private:
   const FlitwiseRtlModule* module_;

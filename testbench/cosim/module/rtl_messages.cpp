@@ -11,6 +11,10 @@ std::string& first_error() {
   thread_local std::string line;
   return line;
 }
+bool& displays() {
+  thread_local bool is_on = true;
+  return is_on;
+}
 
 }  // namespace
 
@@ -22,14 +26,17 @@ void flitwise_rtl_print(const char* format, ...) {
   va_end(arguments);
   const std::string text = buffer.data();
   if (text.find("%Error") == std::string::npos && text.find("%Fatal") == std::string::npos) {
-    if (first_error().empty()) std::fputs(text.c_str(), stderr);
+    if (displays() && first_error().empty()) std::fputs(text.c_str(), stderr);
   } else if (first_error().empty()) {
     first_error() = text.substr(0, text.find('\n'));
   }
 }
 
 const char* flitwise_rtl_error() { return first_error().c_str(); }
-void flitwise_rtl_forget_error() { first_error().clear(); }
+void flitwise_rtl_begin(bool with_displays) {
+  first_error().clear();
+  displays() = with_displays;
+}
 
 // In place of Verilator's own (VL_USER_FATAL), which aborts: for a combinational loop, say.
 void vl_fatal(const char* file, int line, const char* /*scope*/, const char* message) {

@@ -6,4 +6,5 @@
 
 // The first error that this thread's RTL has printed.
 const char* flitwise_rtl_error();
-void flitwise_rtl_forget_error();
+// Before each evaluation: forgets it.
+void flitwise_rtl_begin(bool with_displays);

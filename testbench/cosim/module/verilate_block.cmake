@@ -3,6 +3,10 @@
 include(${SETTINGS})
 
 set(source "#include \"rtl_module.h\"\n#include \"verilated_module.h\"\n")
+if(trace)
+  string(APPEND source "#include \"verilated_tracer.h\"\n")
+  list(PREPEND arguments --trace --trace-structs --trace-max-width 8192)
+endif()
 set(depends)
 foreach(shape IN LISTS shapes)
   set(class V${block}_${shape})
@@ -17,11 +21,14 @@ foreach(shape IN LISTS shapes)
   list(JOIN values " " values)
   file(REMOVE_RECURSE ${folder})
   file(MAKE_DIRECTORY ${folder})
-  # With loops left rolled, the C++ for a large shape is little longer than that for a small one.
+  # Delays are ignored, and a file without a timescale may stand beside one that has it.
   execute_process(COMMAND_ERROR_IS_FATAL ANY WORKING_DIRECTORY ${base}
     COMMAND ${verilator} --cc --prefix ${class} --Mdir ${folder} --top-module ${top} --assert
-            --x-assign unique --x-initial unique --unroll-stmts 1 ${overrides} ${arguments} ${sources})
+            --x-assign unique --x-initial unique --no-timing -Wno-ASSIGNDLY -Wno-STMTDLY -Wno-TIMESCALEMOD
+            ${overrides} ${arguments} ${sources})
 
+  # Verilator gives this static function one name for all shapes.
+  string(APPEND source "#undef trace_init\n#define trace_init trace_init_${class}\n")
   file(GLOB parts ${folder}/*.cpp)
   foreach(part IN LISTS parts)
     string(APPEND source "#include \"${part}\"\n")
@@ -54,6 +61,11 @@ ${places}  return instance;
 extern const FlitwiseRtlModule module_${class}{\"${block}\", \"${shape}\", \"${top}\", \"${values}\", ports_${class},
   std::size(ports_${class}), create_${class}, ${instance}::destroy, ${instance}::eval, ${instance}::state};
 ")
+  if(trace)
+    set(tracer flitwise::VerilatedTracer<${class}>)
+    string(APPEND source
+      "extern const FlitwiseRtlTracer tracer_${class}{&module_${class}, ${tracer}::start, ${tracer}::changes};\n")
+  endif()
 endforeach()
 
 file(WRITE ${output} "${source}")

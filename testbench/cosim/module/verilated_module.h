@@ -56,7 +56,8 @@ class VerilatedInstance {
 
   static const char* eval(void* instance) {
     VerilatedInstance& self = enter(instance);
-    flitwise_rtl_forget_error();
+    // What a traced instance would print has been printed once.
+    flitwise_rtl_begin(self.tracer == nullptr);
     try {
       self.module->eval();
     } catch (const std::runtime_error&) {
@@ -81,17 +82,18 @@ class VerilatedInstance {
 #endif
   }
 
- private:
   static VerilatedInstance& enter(void* instance) {
     auto& self = *static_cast<VerilatedInstance*>(instance);
     Verilated::threadContextp(&self.context_);
     return self;
   }
 
+ private:
   VerilatedContext context_;
 
  public:
   std::unique_ptr<Module> module;
+  std::shared_ptr<void> tracer;
 };
 
 }  // namespace flitwise
