@@ -14,10 +14,12 @@ def listed():
     return simulate("verify --list")["blocks"]
 
 
-def test_every_block_agrees_with_its_rtl(tmp_path):
-    result = simulate("verify --seed 101 --seeds 12 --junit", tmp_path / "junit.xml")
+@pytest.mark.parametrize("compare", ["lockstep", "contract"])
+def test_every_block_agrees_with_its_rtl_and_meets_its_contract(compare, tmp_path):
+    result = simulate("verify --seed 101 --compare", compare, "--junit", tmp_path / "junit.xml")
     assert [(row["name"], row["shape"]) for row in result["blocks"]] == [
-        (row["name"], row["shape"]) for row in listed()]
+        (row["name"], row["shape"]) for row in listed() if compare == "lockstep" or row["name"] != "link_peer"]
+    assert all(min(row["cover"].values()) >= row["seeds"] for row in result["blocks"])
     assert all(row["mismatches"] == 0 and row["transfers"] > 1000 for row in result["blocks"])
     suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
     assert (suite.get("failures"), len(suite)) == ("0", len(result["blocks"]))
@@ -45,7 +47,14 @@ def test_a_run_that_transfers_nothing_fails():
     assert json.loads(done.stdout)["status"] == "check_failed"
 
 
+def test_a_short_run_names_the_cover_points_that_it_leaves_out():
+    done = flitwise("verify --block queues --shape 216x4096 --cycles 3000")
+    assert "0 of 2" in done.stdout and "too short to hit all_queues_fill_it_twice" in done.stdout
+
+
 @pytest.mark.parametrize("options, named", [
+    ("--compare cycles", "neither lockstep nor contract"),
+    ("--block link_peer --shape 3x16x128 --vectors out", "a contract expects no particular outputs"),
     ("--block lnik", "did you mean 'link'"),
     ("--block allocator --shape 7", "allocator 2, 5"),
     ("--block link=", "must follow"),

@@ -59,3 +59,13 @@ def test_a_long_sleep_is_not_clocked_to_its_end(run_trace):
 def test_all_takes_the_blocks_that_fit_and_names_the_others():
     done = flitwise("latency hgx-h100 --rtl all@switch0")
     assert "leaves out switch_core" in done.stderr and "in lockstep" in done.stdout
+
+
+def test_all_fails_and_names_the_blocks_that_saw_no_traffic():
+    done = flitwise("traffic gb200-nvl72 --load 1e-6 --warmup 0 --duration 10ns --rtl all@switch0", status=4)
+    assert "no traffic passed arbiter, allocator" in done.stderr and "0 of 72 saw traffic" in done.stdout
+
+
+def test_all_only_notes_the_atomic_unit_of_a_job_without_atomics():
+    done = flitwise("traffic crossbar --duration 1us --rtl all@gpu0", {"topology.gpus": 2})
+    assert "note: --rtl all@gpu0: no traffic passed atomic" in done.stderr

@@ -172,6 +172,7 @@ endfunction()
 
 function(flitwise_add_rtl name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "COVERAGE" "BLOCK;TOP" "SOURCES;SHAPES;PARAMETERS;INCLUDE_DIRS;VERILATOR_ARGS")
-  flitwise_verilate(${name} TRACE ${ARGN})
+  # Verilator 5.006's data-flow optimiser gives wrong values where parts of one vector feed each other.
+  flitwise_verilate(${name} TRACE ${ARGN} VERILATOR_ARGS -fno-dfg)
   flitwise_add_contract(${name} ${arg_BLOCK} ${arg_SHAPES})
 endfunction()
