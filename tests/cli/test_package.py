@@ -30,7 +30,8 @@ def test_it_names_its_dependencies_and_nothing_of_the_checkout(package):
         name in depends for name in ["libsystemc", "libcsv", "libpugixml", "zlib1g", "python3-distributed"]
     )
     assert {path.stem for path in (prefix / "include").rglob("*.h")} == {
-        "platform", "types", "settings", "policy", "component", "phy", "link", "transaction", "switch", "gpu"}
+        "platform", "types", "settings", "policy", "component", "phy", "link", "transaction", "switch", "gpu",
+        "dpi"}
     for path in filter(Path.is_file, prefix.rglob("*")):
         assert path.resolve().is_relative_to(prefix)
         assert path.suffix not in (".cmake", ".py") or str(ROOT) not in path.read_text(), path

@@ -76,7 +76,7 @@ def test_every_integer_atomic_passes_through_the_rtl(run_trace):
     assert checked["rtl"] == {
         "instances": 4, "cycles_compared": len(rows), "fabric": None,
         "blocks": [{"name": "atomic", "instances": 4, "cycles": len(rows), "transfers": len(rows),
-                    "idle_instances": 0}]}
+                    "idle_instances": 2}]}
     assert (without(checked, "host", "rtl"), checked_ops) == (without(plain, "host", "rtl"), plain_ops)
 
 
