@@ -168,7 +168,7 @@ std::vector<Command> commands() {
         {"--seed", "FIRST", "The first seed", "1"},
         {"--seeds", "N", "Runs of each shape; 1 with --waves or --vectors", "4"},
         {"--cycles", "N",
-         "Of a run's random stimulus (default 20,000 or fewer); leaves out longer directed episodes"},
+         "Of a run's random stimulus (default by block and shape); leaves out longer directed episodes"},
         {"--waves", "FILE", "Write the end of the first run that fails, or else of the last, as VCD"},
         {"--vectors", "FOLDER",
          "Write one run's stimulus and expected outputs, with a bench that replays them"},

@@ -77,7 +77,8 @@ std::uint64_t default_cycles(const VerifyCase& each) {
   constexpr std::uint64_t kPortBitsOfARun = 15'000'000;
   std::uint64_t bits = 0;
   for (unsigned i = 0; i < shape.module->port_count; ++i) bits += shape.module->ports[i].bits;
-  return std::clamp<std::uint64_t>(kPortBitsOfARun / bits, each.block.least_cycles, 20'000);
+  return std::max({std::min<std::uint64_t>(kPortBitsOfARun / bits, 20'000), each.block.least_cycles,
+                   each.setup.compare == Compare::kContract ? each.block.least_contract_cycles : 0});
 }
 
 int list_blocks(const std::vector<VerifyCase>& cases, const Outputs& outputs) {

@@ -52,7 +52,6 @@ module allocator_contract #(
   ) u_eligible (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(eligible),
       .matters_i ({Pairs{1'b1}}),
       .shown_i   ({Pairs{1'b1}}),

@@ -32,7 +32,6 @@ module arbiter_contract #(
   ) u_requested (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(request_i),
       .matters_i ({Width{1'b1}}),
       .shown_i   ({Width{1'b1}}),

@@ -42,7 +42,6 @@ module atomic_contract #(
   ) u_result (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(cut(result)),
       .matters_i ({Width{1'b1}}),
       .shown_i   (result_o),

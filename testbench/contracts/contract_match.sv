@@ -7,11 +7,11 @@
 module contract_match #(
     parameter int Width      = 1,
     parameter int MaxLatency = 64,  // at least 2
-    parameter bit Fixed      = 1'b1
+    parameter bit Fixed      = 1'b1,
+    parameter bit AtLeast    = 1'b0   // they are counts that wrap, and more than is expected will do
 ) (
     input  wire              clk_i,
     input  wire              rst_ni,
-    input  wire              forget_i,    // nothing is held to what was expected up to this cycle
     input  wire  [Width-1:0] expected_i,
     input  wire  [Width-1:0] matters_i,   // the bits of expected_i that are to be checked
     input  wire  [Width-1:0] shown_i,
@@ -27,16 +27,21 @@ module contract_match #(
   logic [MaxLatency:0] possible_q = '1, agrees;
   logic [MaxLatency:1] known_q;
 
+  function automatic logic meets(input logic [Width-1:0] expected, input logic [Width-1:0] matters);
+    logic [Width-1:0] difference;
+
+    difference = AtLeast ? (shown_i - expected) >> (Width - 1) : shown_i ^ expected;
+    meets      = (difference & matters & counts_i) == '0;
+  endfunction
+
   always_comb begin : compare
     logic [SlotWidth-1:0] slot;
 
     agrees    = possible_q;
-    agrees[0] = possible_q[0] && ((shown_i ^ expected_i) & matters_i & counts_i) == '0;
+    agrees[0] = possible_q[0] && meets(expected_i, matters_i);
     for (int latency = 1; latency <= MaxLatency; latency++) begin
       slot = head_q - SlotWidth'(latency);
-      if (possible_q[latency] && known_q[latency]) begin
-        agrees[latency] = ((shown_i ^ expected_q[slot]) & matters_q[slot] & counts_i) == '0;
-      end
+      if (possible_q[latency] && known_q[latency]) agrees[latency] = meets(expected_q[slot], matters_q[slot]);
     end
   end
 
@@ -46,7 +51,7 @@ module contract_match #(
     expected_q[head_q] <= expected_i;
     matters_q[head_q]  <= matters_i;
     head_q             <= head_q + 1'b1;
-    known_q            <= rst_ni && !forget_i ? {known_q[MaxLatency-1:1], 1'b1} : '0;
+    known_q            <= rst_ni ? {known_q[MaxLatency-1:1], 1'b1} : '0;
     if (rst_ni && Fixed) possible_q <= agrees;
   end
 

@@ -31,7 +31,6 @@ module crc32_contract #(
   ) u_crc (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(~remainder_q),
       .matters_i ({32{1'b1}}),
       .shown_i   (crc_o),

@@ -29,7 +29,6 @@ module credit_receiver_contract #(
   ) u_freed (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(left_q),
       .matters_i ({CountWidth{1'b1}}),
       .shown_i   (freed_o),
@@ -43,7 +42,6 @@ module credit_receiver_contract #(
   ) u_occupancy (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(held),
       .matters_i ({CountWidth{1'b1}}),
       .shown_i   (occupancy_o),
@@ -57,7 +55,6 @@ module credit_receiver_contract #(
   ) u_broken (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(held > buffer_flits_i),
       .matters_i (1'b1),
       .shown_i   (broken_o),

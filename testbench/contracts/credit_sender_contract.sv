@@ -20,22 +20,31 @@ module credit_sender_contract #(
     input wire [CountWidth-1:0] in_use_o
 );
 
-  logic [CountWidth-1:0] in_use_q, freed_q;
+  // Totals are wide enough to be compared over any latency.
+  localparam int TotalWidth = CountWidth + $clog2(MaxLatency) + 3;
+
+  logic [TotalWidth-1:0] sent_q, freed_d, freed_q;
+  logic [CountWidth-1:0] count_q, in_use, more_freed, still_held;
   logic fits, has_fitted, is_trained, is_steady;
 
-  assign fits = in_use_q <= buffer_flits_i && flits_i <= buffer_flits_i - in_use_q;
+  assign in_use     = sent_q[CountWidth-1:0] - freed_q[CountWidth-1:0];
+  assign more_freed = update_i && !restart_i ? freed_i - count_q : '0;
+  assign still_held = sent_i - freed_i;
+  assign freed_d    = freed_q + TotalWidth'(more_freed);
+  assign fits       = in_use <= buffer_flits_i && flits_i <= buffer_flits_i - in_use;
 
+  // What was sent and offered then, against what has been freed by now.
   contract_match #(
-      .Width     (1),
-      .MaxLatency(MaxLatency)
+      .Width     (TotalWidth),
+      .MaxLatency(MaxLatency),
+      .AtLeast   (1'b1)
   ) u_fits (
       .clk_i,
       .rst_ni,
-      .forget_i  (update_i),
-      .expected_i(fits),
-      .matters_i (1'b1),
-      .shown_i   (1'b1),
-      .counts_i  (can_send_o && is_trained),
+      .expected_i(sent_q + TotalWidth'(flits_i)),
+      .matters_i ({TotalWidth{1'b1}}),
+      .shown_i   (freed_d + TotalWidth'(buffer_flits_i)),
+      .counts_i  ({TotalWidth{can_send_o && is_trained}}),
       .holds_o   (has_fitted)
   );
 
@@ -62,12 +71,12 @@ module credit_sender_contract #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      in_use_q <= '0;
-      freed_q  <= '0;
+      {sent_q, freed_q, count_q} <= '0;
     end else begin
-      if (restart_i) in_use_q <= sent_i - freed_i;
-      else in_use_q <= in_use_q + (send_i ? flits_i : '0) - (update_i ? freed_i - freed_q : '0);
-      if (restart_i || update_i) freed_q <= freed_i;
+      if (restart_i) sent_q <= freed_q + TotalWidth'(still_held);
+      else if (send_i) sent_q <= sent_q + TotalWidth'(flits_i);
+      if (restart_i || update_i) count_q <= freed_i;
+      freed_q <= freed_d;
     end
   end
 
@@ -76,7 +85,7 @@ module credit_sender_contract #(
       allows_only_what_fits : assert (has_fitted);
       if (is_steady) begin
         allows_all_that_fits : assert (can_send_o || !fits);
-        counts_the_flits_in_use : assert (in_use_o == in_use_q);
+        counts_the_flits_in_use : assert (in_use_o == in_use);
       end
     end
   end

@@ -1,5 +1,5 @@
-// The rules of linked_queues's ports. A design may store its entries in any way. A push may take a while to show, and
-// an output may follow a fixed number of cycles late.
+// The rules of linked_queues's ports. A design may store its entries in any way. An output may follow a fixed number
+// of cycles late. A push may take a while to show, if the front does not: the owner pops what that shows.
 
 `default_nettype none
 
@@ -33,7 +33,7 @@ module queues_contract #(
   logic [CountWidth-1:0] used_q, tail, head;
   logic [Queues-1:0] occupied;
   logic [Width-1:0] front;
-  logic has_front, is_full, front_is_right, full_is_shown, is_steady, inputs_legal;
+  logic has_front, is_full, front_is_right, was_occupied, full_is_shown, is_steady, inputs_legal;
 
   assign tail = pushed_q[push_queue_i*CountWidth+:CountWidth];
   assign head = popped_q[pop_queue_i*CountWidth+:CountWidth];
@@ -55,7 +55,6 @@ module queues_contract #(
   ) u_front (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i({has_front, front}),
       .matters_i ({(Width + 1){1'b1}}),
       .shown_i   ({1'b1, front_data_o}),
@@ -69,12 +68,24 @@ module queues_contract #(
   ) u_full (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(1'b1),
       .matters_i (is_full),
       .shown_i   (full_o),
       .counts_i  (1'b1),
       .holds_o   (full_is_shown)
+  );
+
+  contract_match #(
+      .Width     (Queues),
+      .MaxLatency(MaxLatency)
+  ) u_occupied (
+      .clk_i,
+      .rst_ni,
+      .expected_i(occupied),
+      .matters_i ({Queues{1'b1}}),
+      .shown_i   ({Queues{1'b1}}),
+      .counts_i  (occupied_o),
+      .holds_o   (was_occupied)
   );
 
   contract_steady #(
@@ -109,6 +120,7 @@ module queues_contract #(
         owner_keeps_within_the_queues : assert (inputs_legal);
       end
       front_is_the_oldest_entry : assert (front_is_right);
+      shows_no_empty_queue_as_occupied : assert (was_occupied);
       says_when_it_is_full : assert (full_is_shown);
       if (is_steady) begin
         shows_the_front : assert (front_valid_o == has_front);

@@ -35,7 +35,6 @@ module replay_receiver_contract #(
   ) u_verdict (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(accepts),
       .matters_i (1'b1),
       .shown_i   (accept_o),
@@ -50,7 +49,6 @@ module replay_receiver_contract #(
   ) u_ack (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(expected_q),
       .matters_i ({SequenceWidth{1'b1}}),
       .shown_i   (expected_o),

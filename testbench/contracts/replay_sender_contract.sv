@@ -132,11 +132,11 @@ module replay_sender_contract #(
         sends_while_it_has_room : assert (can_push_o || replaying_o || kept == SequenceWidth'(depth_i));
         shows_what_it_keeps :
         assert (SequenceWidth'(kept_o) == kept && (kept == '0 || oldest_o == bodies_q[oldest_q[IndexWidth-1:0]]));
-        times_out_when_due :
-        assert (kept == '0 ? !timed_out_o : timed_out_o || least_ticks_q <= TickWidth'(timeout_i) + TickWidth'(MaxLatency));
+        times_out_only_with_frames : assert (kept != '0 || !timed_out_o);
       end
+      times_out_when_due : assert (timed_out_o || least_ticks_q <= TickWidth'(timeout_i) + TickWidth'(MaxLatency));
       if (has_restarted) begin
-        times_out_only_when_due : assert (!timed_out_o || most_ticks_q + 1'b1 >= TickWidth'(timeout_i));
+        times_out_only_when_due : assert (!timed_out_o || most_ticks_q + TickWidth'(MaxLatency) >= TickWidth'(timeout_i));
       end
     end
   end

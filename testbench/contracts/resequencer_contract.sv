@@ -45,7 +45,6 @@ module resequencer_contract #(
   ) u_completion (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(cell_i && missing == CountWidth'(1)),
       .matters_i (1'b1),
       .shown_i   (completes_o),
@@ -59,7 +58,6 @@ module resequencer_contract #(
   ) u_whole (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(is_whole),
       .matters_i (1'b1),
       .shown_i   (1'b1),
@@ -74,7 +72,6 @@ module resequencer_contract #(
   ) u_oldest (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(oldest_q),
       .matters_i ({SequenceWidth{1'b1}}),
       .shown_i   (oldest_o),

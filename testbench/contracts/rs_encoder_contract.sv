@@ -38,7 +38,6 @@ module rs_encoder_contract #(
   ) u_parity (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(parity),
       .matters_i ({(Parity * 10){1'b1}}),
       .shown_i   (parity_o),

@@ -39,7 +39,6 @@ module rs_syndrome_contract #(
   ) u_syndromes (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(syndromes),
       .matters_i ({(Parity * 10){1'b1}}),
       .shown_i   (syndromes_o),
@@ -53,7 +52,6 @@ module rs_syndrome_contract #(
   ) u_verdict (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(syndromes == '0),
       .matters_i (1'b1),
       .shown_i   (clean_o),

@@ -45,7 +45,6 @@ module sprayer_contract #(
   ) u_path (
       .clk_i,
       .rst_ni,
-      .forget_i  (1'b0),
       .expected_i(allowed),
       .matters_i ({Names{1'b1}}),
       .shown_i   ({Names{1'b1}}),

@@ -69,3 +69,9 @@ def test_only_chances_change_without_a_reset(installed):
     link.reset()
     assert (link.configure(delay=40), link.end_cycle(0, 0, 0), link.configure(load=1)) == (OK, OK, OK)
     assert link.configure(delay=50) == BAD_CALL
+
+
+def test_a_training_may_be_asked_for_before_the_settings(installed):
+    link = Link(installed)
+    link.retrain()
+    assert link.configure(sequence_mask=255) == OK

@@ -27,6 +27,9 @@ SENDER = {
     "has a timer of 16 bits": ("times_out_only_when_due", (
         "timeout_o <= @ticks_q == replay_timeout_i@", "ticks_q[15:0] == replay_timeout_i[15:0]")),
     "restarts its timer on any control": ("replays_after_a_timeout", ("if (@progress != '0@", "control_valid_q")),
+    "reserves no beats for a frame": ("replays_what_it_sent sends_what_it_took counts_the_bytes_of_a_frame",
+                                      ("<= @Beats - FrameBeats@)", "Beats - FrameBeats + 1")),
+    "has a pool of 16 bits": ("sends_what_it_can", ("&& @drawn@ <=", "drawn == 0 ? 0 : drawn + (int'(shared_flits_i) & ~65535)")),
     "replays only the last frame": ("replays_in_order_from_the_oldest", (
         "cursor_q <= @acked_q@;", "cursor_q > acked_q ? cursor_q - 1 : acked_q")),
     "sets a padding bit": ("pads_with_zeros", ("stored[84:69], @3'b0@", "{2'b0, stored[85] && cursor_q[5]}")),
@@ -52,6 +55,9 @@ RECEIVER = {
     "leaks a credit": ("returns_credits_in_time", ("? @24'(release_flits_i)@", "24'(release_flits_i) - 24'(freed_q[vc][7:0] == 77 && release_flits_i != 0)")),
     "keeps its number in training": ("acknowledges_only_sound_frames", ("expected_q <= @'0@;", "rst_ni ? expected_q : '0")),
     "hides a bad frame": ("flags_a_bad_crc", ("ends && @!is_sound@;", "!is_sound && !has_nacked_q")),
+    "counts packets in place of flits": ("flags_an_overflow flags_only_an_overflow", (
+        "rst_ni ? @held_q[vc] + arriving - leaving@", "held_q[vc] + 24'(arriving != 0) - 24'(leaving != 0)")),
+    "keeps its CRC in training": ("flags_only_a_bad_crc", ("<= {@32'hffffffff@, checked_q}", "rst_ni ? remainder_q : '1")),
     "hides an overflow": ("flags_an_overflow", ("@drawn > int'(shared_flits_i)@", "0")),
     "changes a packet": ("delivers_once_and_in_order", ("<= @beat_q[67:0]@", "beat_q[67:0] & ~(68'b1 << 31)")),
 }

@@ -85,6 +85,14 @@ void exercise_arbiter(Bench& bench) {
         owner.hold_until_served(bench.random.below(width), bench.between(1, 4), bench.random.chance(0.5));
     }
   }
+  bench.direct("grants_pass_16_bits", bench.marathon(), [&] {
+    ArbiterOwner owner(bench, rtl);
+    for (const std::uint64_t end = rtl.transfers() + bench.marathon();
+         rtl.transfers() < end && bench.goes_on();)
+      owner.hold_until_served(bench.random.below(width), 1, true);
+    bench.fill(owner.request, width, 1);
+    for (unsigned held = 0; held < width; ++held) owner.hold_until_served(held, 1, false);
+  });
   for (const double rivals : {0, 1}) {
     bench.direct(rivals == 0 ? "each_request_is_served_alone" : "each_request_is_served_among_all", width,
                  [&] {

@@ -24,8 +24,9 @@ struct Block {
   void (*exercise)(Bench&);
   void (*place)(Placement&);  // does nothing at a chip that lacks the block; null if no chip has it
   Contract contract = Contract::kModule;
-  std::uint64_t least_cycles = 500;  // of a run, by default
-  std::string_view rtl = name;       // a block that has another's RTL stands for that one's contract
+  std::uint64_t least_cycles = 500;         // of a run's random stimulus, by default
+  std::uint64_t least_contract_cycles = 0;  // where a fault shows only in rare company
+  std::string_view rtl = name;              // a block that has another's RTL stands for that one's contract
 
   // For `verify`. Throws InputError.
   Lockstep::Setup setup(const RtlLibrary& library, const RtlShape& shape, Compare compare) const;

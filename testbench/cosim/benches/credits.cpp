@@ -41,6 +41,15 @@ class CreditSenderFollower final : public ChannelFollower {
     step(in.send || in.update ? 1 : 0);
   }
 
+  // A design may be slower than the twin to learn of credits.
+  bool allows(std::uint32_t flits) {
+    if (setup().compare == Compare::kLockstep) return true;
+    idle();
+    flits_.put(flits);
+    peek();
+    return can_send_.get() != 0;
+  }
+
  private:
   RtlSignal& flits_ = input("flits_i", kCountBits);
   RtlSignal& send_ = input("send_i");
@@ -106,7 +115,7 @@ class CreditOwner {
       hold(in.flits);
       if (in.flits - left <= 1) limits_.hit(in.flits - left);
     }
-    in.send = twin_.can_send(in.flits) && bench.random.chance(sends_);
+    in.send = twin_.can_send(in.flits) && bench.random.chance(sends_) && rtl_->allows(in.flits);
     in.freed =
         in.update && !in.restart ? freed_ + bench.between(0, twin_.in_use()) : bench.number(kCountBits);
     in.sent = in.freed + bench.between(0, buffer_);

@@ -376,13 +376,14 @@ void place_link(Placement& at) {
 }  // namespace
 
 Block link_block() {
-  return {"link",
-          "Link controller: framing, CRC, replay and credits",
-          "<channels>x<frames>x<beats>",
-          "every port",
-          exercise_link,
-          place_link,
-          Contract::kScoreboard};
+  return {.name = "link",
+          .summary = "Link controller: framing, CRC, replay and credits",
+          .sizes = "<channels>x<frames>x<beats>",
+          .where = "every port",
+          .exercise = exercise_link,
+          .place = place_link,
+          .contract = Contract::kScoreboard,
+          .least_contract_cycles = 200'000};
 }
 
 }  // namespace flitwise

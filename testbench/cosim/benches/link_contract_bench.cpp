@@ -1,113 +1,10 @@
-// The link controller under its contract: between a random client and a LinkPeer, with any timing.
+// The link controller under its contract: its random and its directed episodes.
 #include "testbench/cosim/benches/blocks.h"
 #include "testbench/cosim/benches/link_plan.h"
-#include "testbench/cosim/benches/link_ports.h"
-#include "testbench/cosim/link_peer/link_peer.h"
+#include "testbench/cosim/benches/peer_episode.h"
 
 namespace flitwise {
 namespace {
-
-class PeerEpisode {
- public:
-  PeerEpisode(Bench& bench, LinkPorts& rtl, const LinkPlan& plan,
-              const std::function<void(LinkParameters&)>& adjust = {})
-      : peer(rtl.link_shape(), plan, bench.random(), bench.coverage, adjust),
-        client(peer.plan(), bench.random),
-        bench_(&bench),
-        rtl_(&rtl) {
-    rtl.configure(peer.settings());
-  }
-
-  void step() {
-    LinkCycle ports = peer.drive();
-    drive_client(ports);
-    put(ports);
-    rtl_->free_step();
-    get(ports);
-    const std::uint64_t before = packets();
-    peer.observe(ports);
-    rtl_->count_transfers(packets() - before);
-    offered_ &= ~ports.taken;
-    if (ports.delivered) client.hold(*ports.delivered);
-  }
-  void pass(Cycle cycles) {
-    for (; cycles != 0 && bench_->goes_on(); --cycles) step();
-  }
-  // The rules should have caught a design that stops before this does.
-  template <class IsDone>
-  void run_until(IsDone is_done) {
-    const Cycle patience = 20'000 + (4 * Cycle{rtl_->size(2)});
-    for (Cycle stopped = 0; !is_done() && bench_->goes_on();) {
-      const std::uint64_t before = packets();
-      step();
-      stopped = packets() == before ? stopped + 1 : 0;
-      require_rule(stopped < patience, "makes_progress", "no packet has moved for {} cycles", patience);
-    }
-  }
-  void set_rates(double offers, double releases) {
-    for (RandomClient* const each : {&client, &peer.client()}) {
-      each->offers = offers;
-      std::ranges::fill(each->releases, releases);
-    }
-  }
-  void drain() {
-    peer.conditions = {};
-    set_rates(0, 1);
-    run_until([&] { return offered_ == 0 && peer.is_drained(); });
-    pass(2 * kMaxLatency);
-  }
-
-  LinkPeer peer;
-  RandomClient client;
-
- private:
-  std::uint64_t packets() const { return peer.sender().packets_sent() + peer.receiver().packets_delivered(); }
-
-  void drive_client(LinkCycle& ports) {
-    if (const auto offer = client.offer(~offered_)) {
-      offered_ |= bit(offer->vc);
-      offers_.at(offer->vc) = offer->descriptor;
-    }
-    ports.offered = offered_;
-    ports.offers = offers_;
-    const auto held = client.release();
-    ports.release_vc = held ? held->vc : static_cast<Vc>(bench_->random.below(peer.plan().vcs));
-    ports.release_flits = held ? held->descriptor.flits : 0;
-  }
-
-  void put(const LinkCycle& ports) {
-    rtl_->idle();
-    rtl_->timer_tick.put(ports.timer_tick);
-    rtl_->tx_ready.put(ports.tx_ready);
-    rtl_->tx_control_ready.put(ports.control_asked.has_value());
-    rtl_->tx_control_vc.put(ports.control_asked.value_or(bench_->random.below(peer.plan().vcs)));
-    if (ports.rx_beat) rtl_->put_beat(*ports.rx_beat);
-    if (ports.rx_control) rtl_->put_control(*ports.rx_control);
-    if (ports.retrain) rtl_->put_retrain(*ports.retrain);
-    for_each_bit(ports.offered, 0,
-                 [&](unsigned vc) { rtl_->put_offer(static_cast<Vc>(vc), ports.offers.at(vc)); });
-    rtl_->release_vc.put(ports.release_vc);
-    rtl_->release_flits.put(ports.release_flits);
-    if (bench_->random.chance(0.2)) rtl_->scramble_ignored_inputs();
-  }
-
-  void get(LinkCycle& ports) const {
-    ports.taken = rtl_->take.get();
-    if (rtl_->deliver_valid.get() != 0)
-      ports.delivered = {static_cast<Vc>(rtl_->deliver_vc.get()),
-                         std::bit_cast<Descriptor>(rtl_->deliver.get())};
-    if (rtl_->tx_valid.get() != 0) ports.tx_beat = rtl_->sent_beat();
-    ports.tx_control = {rtl_->tx_control.get(), static_cast<std::uint32_t>(rtl_->tx_control_crc.get())};
-    ports.corrupted = rtl_->corrupted.get() != 0;
-    ports.timeout = rtl_->timeout.get() != 0;
-    ports.overflow = rtl_->overflow.get() != 0;
-  }
-
-  Bench* bench_;
-  LinkPorts* rtl_;
-  Word offered_ = 0;
-  std::array<Descriptor, kMaxVcs> offers_{};
-};
 
 // While the timer stands still, only a NACK can bring a replay.
 void draw_link_phase(Bench& bench, PeerEpisode& episode) {
@@ -117,6 +14,8 @@ void draw_link_phase(Bench& bench, PeerEpisode& episode) {
                              .ready = std::max(0.2, bench.rate()),
                              .asks = std::max(0.2, bench.rate()),
                              .feeds = random.chance(0.5) ? 1 : 0.8,
+                             .repeats = random.chance(0.2) ? 0.9 : 0.05,
+                             .duplicates = random.chance(0.3) ? 0.02 : 0,
                              .frames_in = errors(),
                              .frames_out = errors(),
                              .controls_in = errors(),
@@ -165,31 +64,73 @@ void fill_frames(Bench& bench, LinkPorts& rtl) {
   episode.drain();
 }
 
-// With the longest frames, both ways. Only the timer can bring the replay.
-void fill_beats(Bench& bench, LinkPorts& rtl) {
+// With the longest frames, both ways, and perhaps after one of a single beat. Only the timer can bring the
+// replay.
+void fill_beats(Bench& bench, LinkPorts& rtl, bool starts_short) {
   LinkPlan plan = roomy_plan(rtl.link_shape());
   fix_frames(plan, rtl.frame_beats());
   PeerEpisode episode(bench, rtl, plan);
-  episode.set_rates(1, 1);
   episode.peer.conditions = {.ticks = 0, .vanishes = 1, .frames_out = 1};
+  if (starts_short) {
+    episode.offer({0, {1, static_cast<std::uint16_t>(rtl.frame_beats()), 0}});
+    episode.run_until([&] { return episode.peer.sender().frames_sent() != 0; });
+  }
+  episode.set_rates(1, 1);
   episode.run_until([&] { return episode.peer.sender().is_full(); });
-  episode.pass(8 * rtl.frame_beats());
+  episode.pass(8 * Cycle{rtl.frame_beats()});
   episode.drain();
 }
 
-// Until every bit has been wrong, and the counts of NACKs have wrapped.
-void lose_many_frames(Bench& bench, LinkPorts& rtl) {
-  constexpr std::uint64_t kFrames = 3000;
+// Frames arrive, and their ACKs do not. The first that does frees a full buffer, and later ones overtake a
+// replay.
+void withhold_acks(Bench& bench, LinkPorts& rtl) {
+  PeerEpisode episode(bench, rtl, roomy_plan(rtl.link_shape()));
+  const SenderContract& sender = episode.peer.sender();
+  for (int round = 0; round < 3; ++round) {
+    episode.client.offers = 1;
+    episode.peer.conditions = {.ticks = 0, .controls_in = 1};
+    episode.run_until([&] { return sender.is_full() || (round != 0 && sender.frames_kept() > kMaxLatency); });
+    episode.client.offers = 0;
+    episode.pass(kMaxLatency);
+    if (round != 0) {
+      episode.peer.conditions = {.ready = 0.2, .controls_in = 1};
+      episode.run_until([&] { return sender.is_replaying(); });
+    }
+    episode.peer.conditions.controls_in = 0;
+    episode.pass(4 * kMaxLatency);
+    episode.drain();
+  }
+}
+
+// A long timeout runs out three times in a row. Neither new frames, nor a PHY that stops in one, nor ACKs
+// that free nothing may delay it.
+void wait_out_timeouts(Bench& bench, LinkPorts& rtl) {
+  const auto timeout = static_cast<Cycle>(bench.between(4500, 5000));
   LinkPlan plan = roomy_plan(rtl.link_shape());
-  plan.config.replay_frames = std::min(4U, rtl.size(1));
-  plan.config.replay_timeout_ns = 2 * kMaxLatency;
-  plan.config.sequence_bits = 6;
+  fix_frames(plan, rtl.frame_beats());
+  PeerEpisode episode(bench, rtl, plan, [&](LinkParameters& settings) { settings.replay_timeout = timeout; });
+  episode.client.offers = 0.004;
+  episode.peer.conditions = {.vanishes = 1, .repeats = 1, .frames_out = 1};
+  for (Cycle left = 4 * timeout; left > 0; left -= kMaxLatency) {
+    episode.peer.conditions.ready = bench.random.chance(0.5) ? 1 : 0.02;
+    episode.pass(kMaxLatency);
+  }
+  episode.drain();
+}
+
+// Until every bit has been wrong, and the counts of NACKs have wrapped. With a wide window, NACKs come in
+// mid-replay.
+void lose_many_frames(Bench& bench, LinkPorts& rtl, unsigned window) {
+  LinkPlan plan = roomy_plan(rtl.link_shape());
+  plan.config.replay_frames = std::min(window, rtl.size(1));
+  plan.config.replay_timeout_ns = 3 * kMaxLatency;
+  plan.config.sequence_bits = 7;
   PeerEpisode episode(bench, rtl, plan);
   episode.set_rates(1, 1);
-  episode.peer.conditions = {.asks = 1, .vanishes = 0.1, .frames_in = 0.2, .frames_out = 0.2};
-  episode.run_until([&] {
-    return std::min(episode.peer.sender().frames_sent(), episode.peer.receiver().frames_accepted()) > kFrames;
-  });
+  episode.peer.client().offers = 0.2;
+  episode.peer.conditions = {
+      .asks = 1, .vanishes = 0.1, .duplicates = 0.03, .frames_in = 0.2, .frames_out = 0.2};
+  episode.pass_frames(2500);
   episode.drain();
 }
 
@@ -201,10 +142,7 @@ void run_link_marathon(Bench& bench, LinkPorts& rtl) {
   episode.set_rates(1, 1);
   episode.peer.conditions = {.ready = 0.9, .asks = 1};
   episode.peer.conditions.set_errors(1e-4);
-  episode.run_until([&] {
-    return std::min(episode.peer.sender().frames_sent(), episode.peer.receiver().frames_accepted()) >
-           bench.marathon();
-  });
+  episode.pass_frames(bench.marathon());
   episode.drain();
 }
 
@@ -222,36 +160,51 @@ void send_long_packets(Bench& bench, LinkPorts& rtl, Framing framing) {
   episode.drain();
 }
 
-// Both clients stop until every credit is used, the pool's too. A training comes in mid-traffic, and another
-// at rest.
-void stop_clients_and_retrain(Bench& bench, LinkPorts& rtl) {
-  constexpr Cycle kLong = 6 * kMaxLatency;
+// Both clients stop until every credit is used, the pool's too, and a training comes with those counts.
+void use_up_credits(Bench& bench, LinkPorts& rtl, std::uint16_t most_flits, std::uint64_t most_buffer) {
   LinkPlan plan = roomy_plan(rtl.link_shape());
-  plan.most_flits = 3;
-  plan.config.buffer_flits = plan.config.shared_flits = 7;
+  plan.most_flits = most_flits;
+  for (int* const flits : {&plan.config.buffer_flits, &plan.config.shared_flits})
+    *flits = static_cast<int>(bench.between(most_buffer / 2, most_buffer - 1));
   PeerEpisode episode(bench, rtl, plan);
-  for (const double frames_out : {1, 0}) {
-    episode.set_rates(1, 1);
-    episode.pass(kLong);
+  const auto packets = static_cast<Cycle>(2 * (plan.vcs + 1) * most_buffer / most_flits);
+  episode.set_rates(1, 0);
+  episode.pass((2 * packets) + (16 * kMaxLatency));
+  episode.peer.retrain();
+  episode.pass(6 * kMaxLatency);
+  episode.drain();
+}
+
+// Each training cuts frames short both ways, while the client frees what it has gathered.
+void retrain_often(Bench& bench, LinkPorts& rtl) {
+  LinkPlan plan = roomy_plan(rtl.link_shape());
+  fix_frames(plan, std::min(8U, rtl.frame_beats()));
+  PeerEpisode episode(bench, rtl, plan);
+  for (int round = 0; round < 8; ++round) {
     episode.set_rates(1, 0);
-    episode.peer.conditions = {.ticks = 0, .vanishes = 1, .frames_out = frames_out};
-    episode.pass(kLong + (16 * kMaxLatency));
+    episode.pass(static_cast<Cycle>(bench.between(4 * kMaxLatency, 5 * kMaxLatency)));
     episode.peer.retrain();
-    episode.peer.conditions = {};
-    episode.pass(kLong);
+    episode.set_rates(1, 1);
+    episode.run_until([&] { return !episode.peer.is_training(); });
   }
   episode.drain();
 }
 
-// The model believes in a larger buffer.
-void overrun_the_design(Bench& bench, LinkPorts& rtl) {
-  PeerEpisode episode(bench, rtl, roomy_plan(rtl.link_shape()), [&](LinkParameters& settings) {
-    settings.buffer_flits = bench.between(1, 4);
-    settings.shared_flits = bench.between(0, 4);
+// The model believes in a larger buffer. The client frees less than comes, and all stops as soon as that is
+// too much.
+void overrun_the_design(Bench& bench, LinkPorts& rtl, std::uint16_t most_flits) {
+  LinkPlan plan = roomy_plan(rtl.link_shape());
+  plan.most_flits = most_flits;
+  PeerEpisode episode(bench, rtl, plan, [&](LinkParameters& settings) {
+    settings.buffer_flits = most_flits * bench.between(1, 4);
+    settings.shared_flits = most_flits * bench.between(0, 4);
   });
-  episode.set_rates(0, 0);
-  episode.peer.client().offers = 0.01;
-  episode.run_until([&] { return episode.peer.receiver().has_flagged_overflow(); });
+  const ReceiverContract& receiver = episode.peer.receiver();
+  episode.run_until([&] {
+    episode.set_rates(0, receiver.is_overrun() ? 0 : 0.02 / plan.vcs);
+    episode.peer.client().offers = receiver.is_overrun() ? 0 : 0.04;
+    return receiver.has_flagged_overflow();
+  });
 }
 
 }  // namespace
@@ -259,16 +212,23 @@ void overrun_the_design(Bench& bench, LinkPorts& rtl) {
 void exercise_link_contract(Bench& bench) {
   auto& rtl = bench.make<LinkPorts>();
   while (bench.next_episode()) run_random_episode(bench, rtl);
-  if (bench.directs(5000)) stop_clients_and_retrain(bench, rtl);
-  bench.direct("has_the_longest_packets", 4000, [&] {
-    send_long_packets(bench, rtl, Framing::kPacket);
-    rtl.reset();
-    send_long_packets(bench, rtl, Framing::kFixed);
-  });
-  if (bench.directs(2000)) overrun_the_design(bench, rtl);
-  if (bench.directs(20'000)) lose_many_frames(bench, rtl);
-  if (bench.directs(2 * std::uint64_t{rtl.size(1)})) fill_frames(bench, rtl);
-  if (bench.directs(2 * std::uint64_t{rtl.size(2)})) fill_beats(bench, rtl);
+  for (const Framing framing : {Framing::kPacket, Framing::kFixed})
+    bench.direct("has_the_longest_packets", 2000, [&] { send_long_packets(bench, rtl, framing); });
+  if (bench.directs(2000)) use_up_credits(bench, rtl, 3, 16);
+  if (bench.directs(5000)) use_up_credits(bench, rtl, UINT16_MAX, bit(23));
+  if (bench.directs(4000)) retrain_often(bench, rtl);
+  for (unsigned turn = 0; turn < 24 && bench.directs(10'000); ++turn)
+    overrun_the_design(bench, rtl, turn % 2 == 0 ? 1 : bit(bench.between(2, 16)) - 1);
+  for (const unsigned window : {4, 32}) {
+    if (bench.directs(30'000)) lose_many_frames(bench, rtl, window);
+  }
+  const std::uint64_t frames = rtl.size(1);
+  bench.direct("waits_out_long_timeouts", 20'000, [&] { wait_out_timeouts(bench, rtl); });
+  bench.direct("an_ack_overtakes_a_replay", 4000 + frames, [&] { withhold_acks(bench, rtl); });
+  if (bench.directs(2 * frames)) fill_frames(bench, rtl);
+  for (const bool starts_short : {false, true}) {
+    if (bench.directs(2 * std::uint64_t{rtl.size(2)})) fill_beats(bench, rtl, starts_short);
+  }
   if (bench.directs(bench.marathon())) run_link_marathon(bench, rtl);
 }
 

@@ -220,10 +220,11 @@ void exercise_replay_sender(Bench& bench) {
     owner.step({.acks = 1, .nacks = 1});
     owner.run_until({.sends = 1}, [&] { return owner.resent == frames; });
   });
-  bench.direct("times_out_twice", 20 * kMaxLatency, [&] {
-    ReplayOwner owner(bench, rtl, kSequenceBits, frames, 5 * kMaxLatency);
-    owner.run_until({.sends = 1}, [&] { return owner.pushed == 1; });
-    owner.run_until({.acks = 0.1, .ticks = 0.7, .obeys = 1}, [&] { return owner.timeouts == 2; });
+  // Neither new frames nor ACKs that free nothing may delay them.
+  bench.direct("waits_out_long_timeouts", 20'000, [&] {
+    ReplayOwner owner(bench, rtl, kSequenceBits, frames, static_cast<Cycle>(bench.between(4500, 5000)));
+    owner.run_until({.sends = 0.004, .acks = 1, .ticks = 0.9, .obeys = 1},
+                    [&] { return owner.timeouts == 3; });
   });
   bench.direct("sequence_passes_16_bits", bench.marathon(), [&] {
     ReplayOwner owner(bench, rtl, kSequenceBits, frames, 1);
@@ -300,8 +301,13 @@ void place_replay_receiver(Placement& at) {
 }  // namespace
 
 Block replay_sender_block() {
-  return {"replay_sender", "Go-back-N, the sending half", "<frames>",
-          "every port",    exercise_replay_sender,        place_replay_sender};
+  return {.name = "replay_sender",
+          .summary = "Go-back-N, the sending half",
+          .sizes = "<frames>",
+          .where = "every port",
+          .exercise = exercise_replay_sender,
+          .place = place_replay_sender,
+          .least_contract_cycles = 200'000};
 }
 
 Block replay_receiver_block() {

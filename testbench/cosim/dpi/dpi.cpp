@@ -25,7 +25,7 @@ int flitwise_link_set(void* link, const char* name, double value) {
 void flitwise_link_reset(void* link) { of(link).reset(); }
 
 void flitwise_link_retrain(void* link) {
-  of(link).attempt([](DpiLink& self) { self.peer().retrain(); });
+  of(link).attempt([](DpiLink& self) { self.retrain(); });
 }
 
 void flitwise_link_begin_cycle(void* link, unsigned char* timer_tick, unsigned char* tx_ready,

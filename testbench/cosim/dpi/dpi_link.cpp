@@ -119,6 +119,7 @@ void DpiLink::reset() {
 
 void DpiLink::begin_cycle() {
   if (std::exchange(has_begun_, true)) throw InputError("a cycle begins before the last has ended");
+  if (std::exchange(retrains_, false)) peer().retrain();
   ports = peer().drive();
 }
 

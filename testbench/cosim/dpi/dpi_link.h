@@ -32,11 +32,13 @@ class DpiLink {
 
   void set(const std::string& name, double value);
   void reset();
+  // From the next cycle on, by which the settings are known.
+  void retrain() { retrains_ = true; }
   void begin_cycle();
   void end_cycle();
   void conclude();
   LinkPeer& peer();
-  bool is_drained() const { return status_ == FLITWISE_OK && peer_ && peer_->is_drained(); }
+  bool is_drained() const { return status_ == FLITWISE_OK && !retrains_ && peer_ && peer_->is_drained(); }
   static Vc channel(unsigned vc);
   long long count(const std::string& name) const;
 
@@ -64,6 +66,7 @@ class DpiLink {
   std::optional<LinkPeer> peer_;
   int status_ = FLITWISE_OK;
   bool has_begun_ = false;
+  bool retrains_ = false;
   std::uint64_t starts_ = 0;
   long long cycles_ = 0;
   long long packets_sent_ = 0;

@@ -74,7 +74,16 @@ void LinkPeer::free_accepted_packets() {
   }
 }
 
+// Often the oldest that a replay could bring.
+void LinkPeer::queue_duplicate() {
+  const std::uint64_t oldest = frames_made_ - model_frames_.size();
+  if (receiver_.frames_accepted() <= oldest) return;
+  const std::uint64_t index = random_.chance(0.3) ? 0 : random_.below(receiver_.frames_accepted() - oldest);
+  frames_.push_front({now(), oldest + index, model_frames_[index].wire});
+}
+
 std::optional<LinkBeat> LinkPeer::next_beat() {
+  if (beats_given_ == 0 && random_.chance(conditions.duplicates)) queue_duplicate();
   if (frames_.empty() || frames_.front().time > now() || !random_.chance(conditions.feeds))
     return std::nullopt;
   Arrival& arrival = frames_.front();
@@ -103,15 +112,22 @@ bool LinkPeer::spoil(Arrival& arrival) {
 
 // An idle wire repeats the last control now and then.
 std::optional<WireControl> LinkPeer::next_control() {
-  constexpr double kRepeats = 0.05;
   if (!controls_.empty() && controls_.front().first <= now()) {
-    last_control_ = controls_.front().second;
+    take_control(controls_.front().second);
     controls_.pop_front();
     return WireControl::of(last_control_);
   }
-  if (random_.chance(kRepeats)) return WireControl::of(last_control_);
+  if (random_.chance(conditions.repeats)) return WireControl::of(last_control_);
   if (random_.chance(std::max(conditions.forges, conditions.controls_in / 4))) return forge_control();
   return std::nullopt;
+}
+
+// The count of NACKs may jump, as when the controls with those between are lost.
+void LinkPeer::take_control(Control control) {
+  const bool is_nack = std::exchange(model_nacks_, control.nacks()) != control.nacks();
+  const Word more = !is_nack ? 0 : random_.chance(0.7) ? 1 : bit(random_.below(8));
+  last_control_ = {control.expected(), static_cast<std::uint8_t>(last_control_.nacks() + more),
+                   control.freed(), control.vc()};
 }
 
 // It would bring a replay, acknowledge all frames, or free all flits. Its NACKs differ in more than one bit.
@@ -184,7 +200,7 @@ void LinkPeer::restart_model() {
   frames_.clear();
   controls_.clear();
   design_frames_.clear();
-  frames_made_ = frames_freed_ = beats_given_ = 0;
+  frames_made_ = frames_freed_ = beats_given_ = model_nacks_ = 0;
 }
 
 }  // namespace flitwise

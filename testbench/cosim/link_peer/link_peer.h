@@ -20,6 +20,8 @@ class LinkPeer {
     double feeds = 1;       // of a beat that is waiting
     double forges = 0;      // of a bad control that would do harm, when there is no other
     double vanishes = 0.2;  // that a frame with an error does not come at all
+    double repeats = 0.05;  // of the last control again, when there is no other
+    double duplicates = 0;  // of a frame that the design has accepted, before the next
     // Of an error in each.
     double frames_in = 0;
     double frames_out = 0;
@@ -69,9 +71,11 @@ class LinkPeer {
 
   Time now() const { return cycle_ * kNanosecond; }
   void queue_frame(const Frame& frame);
+  void queue_duplicate();
   std::optional<LinkBeat> next_beat();
   bool spoil(Arrival& arrival);
   std::optional<WireControl> next_control();
+  void take_control(Control control);
   WireControl forge_control();
   void train(LinkCycle& ports);
   void restart_model();
@@ -97,6 +101,7 @@ class LinkPeer {
   std::size_t beats_given_ = 0;
   std::deque<std::pair<Time, Control>> controls_;
   Control last_control_;
+  std::uint8_t model_nacks_ = 0;
   unsigned frame_bit_ = 0;  // the next to be flipped alone
   unsigned control_bit_ = 0;
   CoverPoint& frame_bits_;

@@ -24,6 +24,7 @@ class ReceiverContract {
   std::uint32_t flits_freed(Vc vc) const { return channels_[vc].released & CreditSender::kCountMask; }
   std::uint32_t flits_held(Vc vc) const { return channels_[vc].accepted - channels_[vc].released; }
   bool has_delivered_all() const { return undelivered_ == 0; }
+  bool is_overrun() const;
   bool has_flagged_overflow() const { return has_flagged_overflow_; }
   // And its controls have said so.
   bool is_drained() const;
@@ -53,7 +54,7 @@ class ReceiverContract {
   void read_control(const WireControl& wire, Vc asked);
   void read_nacks(std::uint8_t nacks);
   void watch_flags(const LinkCycle& ports);
-  bool is_overrun() const;
+
   // A design may deliver a frame's packets before it answers.
   Cycle patience() const { return kMaxLatency + (2 * longest_frame_); }
 

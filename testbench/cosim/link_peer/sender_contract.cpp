@@ -192,11 +192,14 @@ void SenderContract::watch_timer(const LinkCycle& ports) {
   if (!debt_ && quiet_ticks_ > settings_.replay_timeout + kMaxLatency) debt_ = {"replays_after_a_timeout"};
 
   Cycle& known_restart = restarts_.at(cycle_ % kMaxLatency);
-  const bool times_out = ports.timeout && !was_timeout_;
-  was_timeout_ = ports.timeout;
+  const bool times_out = ports.timeout && timeout_cycles_ == 0;
+  // It may stay up while the PHY is not ready.
+  timeout_cycles_ = !ports.timeout ? 0 : timeout_cycles_ + (times_out || ports.tx_ready ? 1 : 0);
+  require_rule(timeout_cycles_ <= patience(), "times_out_only_when_due", "timeout_o stays up");
   if (times_out) {
-    require_rule(ticks_ - known_restart + 1 >= settings_.replay_timeout, "times_out_only_when_due",
-                 "timeout_o comes after at most {} of {} ticks", ticks_ - known_restart,
+    // Ticks may have been in its pipeline.
+    require_rule(ticks_ - known_restart + kMaxLatency >= settings_.replay_timeout, "times_out_only_when_due",
+                 "timeout_o comes after about {} of {} ticks", ticks_ - known_restart,
                  settings_.replay_timeout);
     timeouts_.hit();
   }

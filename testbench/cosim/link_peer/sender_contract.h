@@ -30,6 +30,7 @@ class SenderContract {
   std::uint64_t frames_kept() const { return sent_ - acknowledged_; }
   std::uint64_t packets_sent() const { return packets_sent_; }
   std::uint32_t flits_sent(Vc vc) const { return channels_[vc].sent; }
+  bool is_replaying() const { return serial_ < sent_; }
   // It need send no more until an ACK comes.
   bool is_full() const;
   // Nothing has told it to go back, so a control that was believed though it is bad would show.
@@ -76,7 +77,7 @@ class SenderContract {
   std::uint64_t drawn_from_pool(Vc vc, std::uint32_t more_flits) const;
   const Kept& kept(std::uint64_t serial) const { return kept_[kept_.size() - (sent_ - serial)]; }
   std::uint64_t beats_kept() const;
-  bool is_replaying() const { return serial_ < sent_; }
+
   // A design may build whole frames before it sends them.
   Cycle patience() const { return kMaxLatency + (2 * (longest_frame_ + queued_)); }
 
@@ -110,7 +111,7 @@ class SenderContract {
   // ticks_ when it last had to restart: now, and as of each of the last cycles.
   Cycle restart_ = 0;
   std::array<Cycle, kMaxLatency> restarts_{};
-  bool was_timeout_ = false;
+  Cycle timeout_cycles_ = 0;
 
   CoverPoint& full_replay_;
   CoverPoint& sequence_wraps_;
