@@ -18,7 +18,7 @@ SENDER = {
     "has 16 bits of sequence": ("numbers_frames_in_order", ("& @sequence_mask_i@, stored", "sequence_mask_i & 24'hffff")),
     "sends a wrong length": ("counts_the_bytes_of_a_frame", ("{closes, @used_q + piece@,", "piece")),
     "checks half of a control's CRC": (
-        "replays_only_with_cause sends_what_it_took", ("@raw_crc_q == ~control_remainder@", "raw_crc_q[15:0] == ~control_remainder[15:0]")),
+        "replays_only_with_cause sends_what_it_took keeps_to_its_replay_frames", ("@raw_crc_q == ~control_remainder@", "raw_crc_q[15:0] == ~control_remainder[15:0]")),
     "sends beyond its credits": ("sends_only_with_credits", ("drawn <= @int'(shared_flits_i)@", "int'(shared_flits_i) + 1")),
     "leaves a credit unused": ("sends_what_it_can", ("- @int'(buffer_flits_i)@;", "int'(buffer_flits_i) - 1")),
     "keeps a frame too many": ("keeps_to_its_replay_frames",
