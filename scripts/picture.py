@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from flitwise import figures, sweep
 from flitwise.files import replace_file
-from flitwise.page import figure_html, page_html
+from flitwise.markup import figure_html, page_html
 from flitwise.study import read_study
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -6,8 +6,9 @@
     flitwise.figures(runs)["waterfall"].show()
 """
 
+from .catalogue import figures
 from .files import InputError
-from .page import figures, report
+from .page import report
 from .runs import Run, read_runs, table
 from .sweeps import sweep
 

@@ -35,7 +35,7 @@ def carry_out(command: str, out: str, *rest: str) -> int:
     if command == "report":
         runs, folder = read_runs(*rest), Path(rest[0])
         index = read_index(folder) if len(rest) == 1 and folder.is_dir() else {}
-        report(runs, out, index.get("title", "Flitwise"), index.get("plot", ()))
+        report(runs, out, index.get("title", ""), index.get("plot", ()))
         return 0
     program, study, jobs, scheduler = rest
     expected = read_study(study).expected

@@ -4,42 +4,22 @@ import math
 import statistics
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from typing import Any
 
 import plotly.graph_objects as go
 
-from .drawing import bar_figure, new_figure, plain, spans_decades
-from .runs import Json, Run, name_of, size_or_same
+from .drawing import Chart, bar_figure, log_axis, new_figure, plain, spans_decades, with_legend
+from .runs import Json, Run
+from .words import SETTING, in_sentence, is_number, is_size, name_of, number_text, title_of_key, value_text
+from .words import without_unit
 
-UNITS = {
-    "ns_per_m": "ns/m",
-    "gbyte_per_s": "GB/s",
-    "gbit_per_s": "Gb/s",
-    "tokens_per_us": "tokens/us",
-    "share": "share",
-    "ns": "ns",
-    "us": "us",
-    "bytes": "B",
-    "flits": "flits",
-    "m": "m",
-    "ghz": "GHz",
-    "load": "share of the link rate",
-    "ber": "errors per bit",
-}
 # What tells a point's rows apart.
 ROW_KEYS = ("rows.size_bytes", "rows.group", "rows.phase", "blocks.name", "blocks.shape")
-
-
-def axis_title(key: str) -> str:
-    words = f"_{key.replace('.', '_')}_"
-    return next((f"{key} ({unit})" for word, unit in UNITS.items() if f"_{word}_" in words), key)
-
-
-def is_number(value: object) -> bool:
-    return type(value) in (int, float)
+SATURATED = dict(symbol="circle-open", size=15, color="#b00", line_width=2)
 
 
 @cache
@@ -66,8 +46,9 @@ def samples(runs: list[Run], metric: str) -> list[tuple[Json, Json]]:
     """The rows that have the metric, each with those of its labels that differ among them."""
     found = []
     for run in runs:
-        own = {key: size_or_same(value) if "bytes" in key else value for key, value in run.labels.items()}
-        rows = [row | own for row in run.rows() if is_number(row.get(metric))]
+        own, settings = run.choices, run.result.get("config", {}).get("settings", {})
+        setting = {metric: settings.get(metric.removeprefix(SETTING))} if metric.startswith(SETTING) else {}
+        rows = [row for each in run.rows() if is_number((row := each | own | setting).get(metric))]
         if not metric.startswith(("rows.", "blocks.")):
             found += [(own, row) for row in rows[:1]]
         else:
@@ -79,19 +60,113 @@ def samples(runs: list[Run], metric: str) -> list[tuple[Json, Json]]:
     return [({key: value for key, value in labels.items() if key in differing}, row) for labels, row in found]
 
 
-def tick_text(value: float, key: str) -> str:
-    for suffix, size in [("G", 2**30), ("M", 2**20), ("K", 2**10)]:
-        if "bytes" in key and value >= size:
-            return f"{value / size:g}{suffix}"
-    return f"{value:g}"
+@dataclass
+class Mean:
+    """Of the seeds of one point. It is saturated if any of them is."""
+
+    value: float
+    half_width: float
+    seeds: int
+    saturated: bool
+
+    @classmethod
+    def of(cls, rows: list[Json], metric: str) -> "Mean":
+        saturated = any(row.get("throughput.saturated") for row in rows)
+        return cls(*interval([row[metric] for row in rows]), len(rows), saturated)
+
+    def text(self) -> str:
+        spread = f" ± {number_text(float(f'{self.half_width:.2g}'))}" if self.half_width else ""
+        return number_text(self.value) + spread
+
+    def marked_text(self) -> str:
+        return self.text() + (", saturated" if self.saturated else "")
+
+    def columns(self, metric: str) -> Json:
+        return {
+            title_of_key(metric): self.value,
+            "Half-width of the 95% interval": self.half_width if self.seeds > 1 else None,
+            "Seeds": self.seeds,
+            "Saturated": self.saturated,
+        }
 
 
-def error_bars(intervals: Sequence[tuple[float, float]]) -> dict[str, Any]:
-    return dict(array=[width for _, width in intervals], visible=any(width for _, width in intervals))
+def error_bars(means: Collection[Mean]) -> dict[str, Any]:
+    return dict(array=[mean.half_width for mean in means], visible=any(mean.half_width for mean in means))
 
 
-def curve(runs: list[Run], metric: str, title: str = "", against: str = "") -> go.Figure | None:
-    """Against the field `against`, or else the numeric label with the most values; bars if there is none."""
+def bars(means: dict[str, Mean], metric: str, title: str) -> Chart:
+    errors = error_bars(means.values())
+    figure = bar_figure(title, title_of_key(metric), list(means)).add_bar(
+        y=list(map(plain, means)),
+        x=[mean.value for mean in means.values()],
+        orientation="h",
+        error_x=errors,
+        marker_color=["#f2b5b0" if mean.saturated else "#9ecae1" for mean in means.values()],
+        text=[mean.marked_text() for mean in means.values()],
+        textposition="auto",
+        insidetextanchor="start",
+        textangle=0,
+        cliponaxis=False,
+        hovertemplate="%{y}: %{text}<extra></extra>",
+    )
+    return Chart(figure, [{"Run": name} | mean.columns(metric) for name, mean in means.items()])
+
+
+def place_ticks(figure: go.Figure, key: str, places: list[float]) -> None:
+    spread = spans_decades(place for place in places if place != 0)
+    ticks = places[:: len(places) // 12 + 1]
+    if spread and 0 in places:  # which a logarithmic axis has no place for
+        figure.update_xaxes(type="category", categoryarray=places)
+    elif spread or (is_size(key) and places[0] > 0):
+        figure.update_xaxes(type="log")
+    elif not is_size(key):
+        figure.update_xaxes(exponentformat="e" if places[-1] < 1e-3 else "none")  # as for an error ratio
+        return
+    figure.update_xaxes(tickvals=ticks, ticktext=[value_text(key, tick) for tick in ticks])
+
+
+def lines(series: dict[str, dict[Any, Mean]], metric: str, x_key: str, title: str) -> Chart:
+    x_title = title_of_key(x_key)
+    figure = new_figure(title, without_unit(x_title) if is_size(x_key) else x_title, title_of_key(metric))
+    for name, means in series.items():
+        figure.add_scatter(
+            name=plain(name),
+            showlegend=bool(name),
+            x=list(means),
+            y=[mean.value for mean in means.values()],
+            mode="lines+markers",
+            error_y=error_bars(means.values()),
+            hovertext=[f"{value_text(x_key, x)}: {mean.marked_text()}" for x, mean in means.items()],
+            hoverinfo="text+name" if name else "text",
+        )
+    points = [(name, x, mean) for name, means in series.items() for x, mean in means.items()]
+    if saturated := [(x, mean.value) for _, x, mean in points if mean.saturated]:
+        xs, ys = zip(*saturated)
+        figure.add_scatter(
+            name="saturated", x=xs, y=ys, mode="markers", marker=SATURATED, showlegend=True, hoverinfo="skip"
+        )
+    place_ticks(figure, x_key, sorted({x for _, x, _ in points}))
+    values = [mean.value for _, _, mean in points]
+    is_time = title_of_key(metric).endswith(("(ns)", "(us)"))
+    figure.update_yaxes(log_axis(values) if is_time and spans_decades(values) else dict(rangemode="tozero"))
+    rows = [{"Series": name, x_title: x} | mean.columns(metric) for name, x, mean in points]
+    return Chart(with_legend(figure), rows)
+
+
+def grouped(found: list[tuple[Json, Json]], metric: str, x_key: str) -> dict[str, dict[Any, Mean]]:
+    """By series, then by x."""
+    seeds: dict[str, dict[Any, list[Json]]] = defaultdict(lambda: defaultdict(list))
+    for labels, row in found:
+        # A label that is the option behind the field is on the axis too.
+        rest = {
+            key: value for key, value in labels.items() if not (x_key == key or x_key.endswith(f"_{key}"))
+        }
+        seeds[name_of(rest)][row.get(x_key)].append(row)
+    return {name: {x: Mean.of(its[x], metric) for x in sorted(its)} for name, its in seeds.items()}
+
+
+def curve(runs: list[Run], metric: str, title: str = "", against: str = "") -> Chart | None:
+    """Against `against`, or else the numeric label with the most values; bars if it gives no line."""
     found = samples(runs, metric)
     if not found:
         return None
@@ -99,42 +174,9 @@ def curve(runs: list[Run], metric: str, title: str = "", against: str = "") -> g
     x_key = against or max(
         reversed(numeric), key=lambda key: len({each[key] for each, _ in found}), default=""
     )
-    series: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for labels, row in found:
-        # A label that is the option behind the field is on the axis too.
-        rest = {
-            key: value for key, value in labels.items() if not (x_key == key or x_key.endswith(f"_{key}"))
-        }
-        series[name_of(rest)][row.get(x_key)].append(row[metric])
-
-    if not x_key:
-        means = [interval(points[None]) for points in series.values()]
-        return bar_figure(title or metric, axis_title(metric), len(means)).add_bar(
-            y=[plain(name or "result") for name in series],
-            x=[mean for mean, _ in means],
-            orientation="h",
-            error_x=error_bars(means),
-            texttemplate="%{x:.4~r}",
-            textposition="inside",
-            insidetextanchor="start",
-        )
-    figure = new_figure(title or f"{metric} against {x_key}", axis_title(x_key), axis_title(metric))
-    for name, points in series.items():
-        means = [interval(points[x]) for x in sorted(points)]
-        figure.add_scatter(
-            name=plain(name),
-            x=sorted(points),
-            y=[mean for mean, _ in means],
-            mode="lines+markers",
-            error_y=error_bars(means),
-        )
-    places = sorted({row[x_key] for _, row in found})
-    if spans_decades(place for place in places if place != 0):
-        ticks = places[:: len(places) // 10 + 1]
-        figure.update_xaxes(tickvals=ticks, ticktext=[tick_text(tick, x_key) for tick in ticks], type="log")
-        if 0 in places:  # which a logarithmic axis has no place for
-            figure.update_xaxes(type="category", categoryarray=places, tickvals=places)
-            figure.update_xaxes(ticktext=[tick_text(place, x_key) for place in places])
-    if ("_ns" in metric or "_us" in metric) and spans_decades(row[metric] for _, row in found):
-        return figure.update_yaxes(type="log")
-    return figure.update_yaxes(rangemode="tozero")
+    series, words = grouped(found, metric, x_key), without_unit(title_of_key(metric))
+    if against or any(len(its) > 1 for its in series.values()):
+        title = title or f"{words} against {in_sentence(without_unit(title_of_key(x_key)))}"
+        return lines(series, metric, x_key, title)
+    means = {name or runs[0].title: its[None] for name, its in grouped(found, metric, "").items()}
+    return bars(means, metric, title or words)

@@ -3,18 +3,19 @@
 import csv
 import io
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .files import MIB, InputError, read_bounded
+from .labels import Json as Json
+from .labels import Request, comparable, labels_of
+from .words import is_size, name_of
 
 if TYPE_CHECKING:
     import pandas
 
-Json = dict[str, Any]
 FORMATS = ("flitwise-result", "flitwise-verify")
 INDEX = "sweep.json"
 LARGEST_JSON = 128 * MIB
@@ -33,12 +34,43 @@ class Run:
     sources: tuple[Path, ...] = field(default=(), compare=False)  # the files that it was read from
 
     @property
+    def choices(self) -> Json:
+        """The labels as a report compares them: a size is a number, and what was left out has its default."""
+        choices = dict(self.labels)
+        for key, value in self.labels.items():
+            if value == "" and key != "case":
+                request = Request.of(self.result)
+                default = request.setting(key) if "." in key else request.option(key)
+                choices[key] = "none" if default is None else default
+            elif is_size(key):
+                choices[key] = comparable(key, value)
+        return choices
+
+    @property
     def name(self) -> str:
-        return name_of(self.labels)
+        return name_of(self.choices)
+
+    @property
+    def title(self) -> str:
+        """The only point of a study has no name."""
+        return self.name or str(self.result.get("config", {}).get("system", "verify" if self.result else ""))
+
+    @property
+    def command(self) -> str:
+        return str(self.result.get("config", {}).get("command", "verify"))
+
+    @property
+    def saturated(self) -> bool:
+        return bool(self.result.get("throughput", {}).get("saturated"))
 
     @property
     def notes(self) -> list[str]:
         return list(self.result.get("notes", []))
+
+    @property
+    def problems(self) -> list[str]:
+        found = [row["first_mismatch"] for row in self.result.get("blocks", []) if "first_mismatch" in row]
+        return self.result.get("problems") or [f"{each['message']}: {each['command']}" for each in found]
 
     def rows(self) -> Iterator[Json]:
         """One, or one for each size of a collective, phase of an MoE layer or block of a regression."""
@@ -50,9 +82,21 @@ class Run:
             yield own | flattened(row, f"{key}.")
 
 
-def name_of(labels: Json) -> str:
-    bare = ("system", "case", "file", "rows.phase")
-    return ", ".join(f"{value}" if key in bare else f"{key}={value}" for key, value in labels.items())
+def points_of(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    """The seeds of each point that has a result, by its title."""
+    points: dict[str, list[Run]] = {}
+    for run in runs:
+        if run.result:
+            points.setdefault(run.title, []).append(run)
+    return points
+
+
+def by_command(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        if run.result:
+            groups.setdefault(run.command, []).append(run)
+    return groups
 
 
 def flattened(tree: Json, prefix: str = "") -> Json:
@@ -73,6 +117,10 @@ def table(runs: list[Run]) -> "pandas.DataFrame":
 
 
 def csv_text(runs: list[Run]) -> str:
+    return csv_of([row for run in runs for row in run.rows()])
+
+
+def csv_of(rows: list[Json]) -> str:
     def cell(value: object) -> object:
         is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{value}" if is_formula else value
@@ -82,7 +130,6 @@ def csv_text(runs: list[Run]) -> str:
         csv.writer(text).writerow(map(cell, values))  # which quotes only the line ends that it writes itself
         return text.getvalue().removesuffix("\r\n") + "\n"
 
-    rows = [row for run in runs for row in run.rows()]
     columns = list(dict.fromkeys(key for row in rows for key in row))
     return line(columns) + "".join(line([row.get(key) for key in columns]) for row in rows)
 
@@ -106,62 +153,6 @@ def read_index(folder: Path) -> Json:
     return read_json(folder / INDEX, ("flitwise-sweep",))
 
 
-def provenance(run: Run) -> object:
-    """What the seeds of one run share beyond their options: the inputs' contents, and the program."""
-    return (
-        [each["sha256"] for each in run.result.get("config", {}).get("inputs", [])],
-        [(row["name"], row["shape"]) for row in run.result.get("blocks", [])],
-        run.result.get("host", {}).get("commit"),
-    )
-
-
-def label_by_differences(runs: list[Run]) -> None:
-    """Settings count only among runs of one system. Where no choice tells runs apart, file names do."""
-
-    def choices(run: Run) -> Json:
-        config = run.result.get("config", {})
-        given = {key: config.get(key) for key in ("system", "command")} | config.get("options", {})
-        inputs = [each["path"] for each in config.get("inputs", [])]
-        given["trace"] = inputs[-1] if config.get("command") == "run" and inputs else None
-        return {key: number_or_text(value) for key, value in (given | config.get("settings", {})).items()}
-
-    chosen = [choices(run) for run in runs]
-    files = [run.labels for run in runs]
-    origins = [provenance(run) for run in runs]
-    for place, (run, own) in enumerate(zip(runs, chosen)):
-        alike = [other for other in chosen if other["system"] == own["system"]]
-        labels = {
-            key: value
-            for key, value in own.items()
-            if value is not None
-            and any(other.get(key) != value for other in (alike if "." in key else chosen))
-        }
-        same_choices = [other for other, its in enumerate(chosen) if its == own]
-        seeds = [other for other in same_choices if origins[other] == origins[place]]
-        if sum(runs[other].seed == run.seed for other in seeds) > 1:
-            labels |= files[place]
-        elif seeds != same_choices:
-            labels |= files[seeds[0]]
-        run.labels = {"system": own["system"] or "verify"} | labels
-
-
-def size_or_same(value: Any) -> Any:
-    """The number in a text such as 64, 4K or 2MB."""
-    if not isinstance(value, str) or not (size := re.fullmatch(r"(\d+) *([KMGT]?)(I?B)?", value.upper())):
-        return value
-    return int(size[1]) * (1000 if size[3] == "B" else 1024) ** " KMGT".index(size[2] or " ")
-
-
-def number_or_text(value: object) -> object:
-    if isinstance(value, list):
-        return " ".join(map(str, value))
-    try:
-        number = json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        return value
-    return number if isinstance(number, (int, float)) else value
-
-
 def read_runs(*paths: str | Path) -> list[Run]:
     """Each path is a result file, or the folder of a sweep."""
     swept, loose = [], []
@@ -170,14 +161,16 @@ def read_runs(*paths: str | Path) -> list[Run]:
         for path in dict.fromkeys(map(Path, paths)):
             if not path.is_dir():
                 result = read_json(path, FORMATS)
-                loose.append(Run({"file": str(path)}, result["seed"], result["status"], result, "", (path,)))
+                loose.append(Run({}, result["seed"], result["status"], result, "", (path,)))
                 continue
             for point in read_index(path)["points"]:
                 sources = (path / INDEX, path / point["file"]) if point["file"] else (path / INDEX,)
                 result = read_json(sources[-1], FORMATS) if point["file"] else {}
                 labels = point["labels"] | ({"file": str(path)} if len(paths) > 1 else {})
                 swept.append(Run(labels, point["seed"], point["status"], result, point["error"], sources))
-        label_by_differences(loose)
+        files = [str(run.sources[0]) for run in loose]
+        for run, labels in zip(loose, labels_of([run.result for run in loose], files)):
+            run.labels = labels
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: is damaged: {error!r}") from error
     return swept + loose

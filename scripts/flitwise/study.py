@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from .files import MIB, InputError, read_bounded
-from .runs import Json, size_or_same
+from .runs import Json
+from .words import size_or_same
 
 COMMANDS = ("latency", "run", "traffic", "collective", "moe", "verify")
 # What each command takes without a dash, after the system.

@@ -36,9 +36,7 @@ def conclude(run: Run, outcome: Outcome) -> None:
 
 def adopt_result(run: Run) -> None:
     run.status = run.result["status"]
-    mismatches = [row["first_mismatch"] for row in run.result.get("blocks", []) if "first_mismatch" in row]
-    problems = run.result.get("problems") or [f"{each['message']}: {each['command']}" for each in mismatches]
-    run.error = problems[0] if problems else ""
+    run.error = next(iter(run.problems), "")
 
 
 class Progress:

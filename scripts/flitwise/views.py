@@ -1,28 +1,37 @@
 """Figures of what happened inside runs. Each function gives None if no run has its data."""
 
 import math
+import re
 from collections import Counter
 
-import plotly.graph_objects as go
-
-from .drawing import bar_figure, colour, first_seeds, new_figure, plain, title_of, with_menu
+from .drawing import BAR_LABELS, PLOT_WIDTH, Chart, bar_figure, colour, first_seeds, marked_title, new_figure
+from .drawing import log_axis, plain, spans_decades, with_legend, with_menu
 from .runs import Json, Run
+from .words import number_text
 
 MARKED = {"p95": 0.05, "p99": 0.01, "p999": 0.001}
 FIXED_STAGES = ("serdes", "propagation", "medium")  # of a cable, and the same both ways
 PLACE_COLOURS = {"src": colour(0), "dst": colour(0), "cab": colour(1), "hop": colour(2)}
+USES = ("payload", "headers", "padding", "controls", "replays")
+MOST_LINKS = 12
+PLACES = {"src": "source", "dst": "target"}
 
 
-def waterfall(runs: list[Run]) -> go.Figure | None:
+def stage_name(row: Json) -> str:
+    place = PLACES.get(row["place"]) or re.sub(r"(\d+)$", r" \1", row["place"])
+    return f"{row['leg']}, {place}: {row['stage'].replace('_', ' ')}"
+
+
+def waterfall(runs: list[Run]) -> Chart | None:
     runs = first_seeds(run for run in runs if run.result.get("path"))
     if not runs:
         return None
-    figure = bar_figure("Latency, stage by stage", "Mean time since issue (ns)", 0)
+    figure = bar_figure("Latency, stage by stage", "Mean time since issue (ns)", [])
     for run in runs:
         path = run.result["path"]
         times = [row["ns"] for row in path]
         figure.add_bar(
-            y=[plain(f"{row['leg']} {row['place']}: {row['stage']}") for row in path],
+            y=[plain(stage_name(row)) for row in path],
             x=times,
             base=[sum(times[:place]) for place in range(len(times))],
             orientation="h",
@@ -34,20 +43,54 @@ def waterfall(runs: list[Run]) -> go.Figure | None:
             showlegend=False,
         )
     height = 170 + 17 * max(len(run.result["path"]) for run in runs)
-    return with_menu(figure.update_layout(height=max(320, height), barmode="overlay", margin_r=50), runs)
+    figure.update_layout(height=max(320, height), barmode="overlay", margin_r=50, yaxis_dtick=1)
+    numbers = [
+        {"Run": run.title, "Leg": row["leg"], "Place": row["place"], "Stage": row["stage"]}
+        | {"Mean time (ns)": row["ns"]}
+        for run in runs
+        for row in run.result["path"]
+    ]
+    return Chart(with_menu(figure, runs), numbers)
 
 
-def stacked(runs: list[Run], shares: list[Counter[str]], title: str, x_title: str) -> go.Figure:
-    figure = bar_figure(title, x_title, len(runs))
-    for part in dict.fromkeys(part for each in shares for part in each):
+def stacked(names: list[str], shares: list[Counter[str]], title: str, quantity: str, unit: str) -> Chart:
+    """Each part carries its value if that fits in it, and each bar its sum."""
+    figure = bar_figure(title, f"{quantity} ({unit})", names)
+    parts = list(dict.fromkeys(part for each in shares for part in each))
+    sums = [sum(each.values()) for each in shares]
+    for part in parts:
         figure.add_bar(
             name=plain(part),
-            y=[title_of(run) for run in runs],
+            y=list(map(plain, names)),
             x=[each[part] for each in shares],
             orientation="h",
             showlegend=True,
+            text=[number_text(float(f"{each[part]:.3g}")) if each[part] else "" for each in shares],
+            textposition="inside",
+            insidetextanchor="middle",
+            textangle=0,
+            hovertemplate=f"%{{x:,.4~r}} {unit}",
         )
-    return figure.update_layout(height=max(figure.layout.height, 170 + 20 * len(figure.data)))
+    figure.update_layout(
+        uniformtext=dict(minsize=10, mode="hide"),
+        xaxis_range=[0, 1.1 * max(sums) or 1],
+        annotations=[
+            dict(x=total, y=plain(name), text=number_text(total), xanchor="left", showarrow=False)
+            for name, total in zip(names, sums)
+        ],
+    )
+    numbers = [
+        {"Run": name} | {f"{part} ({unit})": each[part] for part in parts} | {f"Sum ({unit})": total}
+        for name, each, total in zip(names, shares, sums)
+    ]
+    return Chart(with_legend(figure, PLOT_WIDTH - BAR_LABELS // 2), numbers)
+
+
+def stacked_runs(runs: list[Run], shares: list[Counter[str]], title: str, quantity: str, unit: str) -> Chart:
+    chart = stacked(list(map(marked_title, runs)), shares, title, quantity, unit)
+    for run, row in zip(runs, chart.numbers):
+        row["Run"] = run.title
+    return chart
 
 
 def response_places(path: list[Json]) -> dict[str, str]:
@@ -67,7 +110,7 @@ def response_places(path: list[Json]) -> dict[str, str]:
     return mirrored if retraces else {}
 
 
-def hops(runs: list[Run]) -> go.Figure | None:
+def hops(runs: list[Run]) -> Chart | None:
     runs = first_seeds(run for run in runs if run.result.get("path"))
     if len(runs) < 2:
         return None
@@ -82,45 +125,80 @@ def hops(runs: list[Run]) -> go.Figure | None:
             elif row["leg"] == "response":
                 place = on_the_way_back.get(place, f"response {place}")
             shares[-1][place] += row["ns"]
-    return stacked(runs, shares, "Latency by hop, both ways summed", "Mean time (ns)")
+    return stacked_runs(runs, shares, "Latency by hop, both ways summed", "Mean time", "ns")
 
 
-def stalls(runs: list[Run]) -> go.Figure | None:
+def stalls(runs: list[Run]) -> Chart | None:
     runs = first_seeds(run for run in runs if run.result.get("bottleneck", {}).get("waits"))
     shares = [Counter({row["cause"]: row["ns"] for row in run.result["bottleneck"]["waits"]}) for run in runs]
-    return stacked(runs, shares, "What operations waited for", "Mean wait (ns)") if runs else None
+    return stacked_runs(runs, shares, "What operations waited for", "Mean wait", "ns") if runs else None
 
 
-def distribution(runs: list[Run]) -> go.Figure | None:
+def distribution(runs: list[Run]) -> Chart | None:
     runs = first_seeds(run for run in runs if len(run.result.get("latency_quantiles", [])) > 2)
     if not runs:
         return None
     figure = new_figure("Latency distribution", "Latency (ns)", "Share of operations that are slower")
     for index, run in enumerate(runs):
         rows = [row for row in run.result["latency_quantiles"] if row["share"] < 1]
-        common = dict(name=title_of(run), legendgroup=str(index), marker_color=colour(index))
+        common = dict(name=plain(marked_title(run)), legendgroup=str(index), marker_color=colour(index))
         figure.add_scatter(
             x=[row["ns"] for row in rows],
             y=[1 - row["share"] for row in rows],
             mode="lines",
             line_color=colour(index),
+            showlegend=True,
             **common,
         )
+        resolved = [key for key, share in MARKED.items() if share * run.result["ops"]["completed"] >= 1]
         figure.add_scatter(
-            x=[run.result["latency_ns"][key] for key in MARKED],
-            y=list(MARKED.values()),
+            x=[run.result["latency_ns"][key] for key in resolved],
+            y=[MARKED[key] for key in resolved],
             mode="markers",
             showlegend=False,
             **common,
         )
-    return figure.update_yaxes(
+    figure.update_yaxes(
         type="log",
         tickvals=[1, 0.5, *MARKED.values(), 1e-4],
         ticktext=["all", "P50: 50%", "P95: 5%", "P99: 1%", "P99.9: 0.1%", "0.01%"],
     )
+    numbers = [
+        {"Run": run.title, "Latency (ns)": row["ns"], "Share that is slower": round(1 - row["share"], 12)}
+        for run in runs
+        for row in run.result["latency_quantiles"]
+    ]
+    if spans_decades(latencies := [row["Latency (ns)"] for row in numbers]):
+        figure.update_xaxes(log_axis(latencies))
+    return Chart(with_legend(figure), numbers)
 
 
-def link_use(runs: list[Run]) -> go.Figure | None:
+def busiest_links(runs: list[Run]) -> Chart | None:
+    """The more runs there are, the fewer links of each. A result without the split has one part."""
+    runs = first_seeds(run for run in runs if run.result.get("bottleneck", {}).get("busiest_links"))
+    links = [
+        (run, f"{link['from']} to {link['to']}", link)
+        for run in runs
+        for link in run.result["bottleneck"]["busiest_links"][: max(1, MOST_LINKS // len(runs))]
+    ]
+    if not links:
+        return None
+    names = [f"{marked_title(run)}: {name}" if runs[1:] else name for run, name, _ in links]
+    shares = [
+        Counter(
+            {use: 100 * link["use"][use] for use in USES}
+            if "use" in link
+            else {"busy": 100 * link["utilisation"]}
+        )
+        for _, _, link in links
+    ]
+    chart = stacked(names, shares, "What the busiest links carried", "Share of the time", "%")
+    for place, (run, name, _) in enumerate(links):
+        chart.numbers[place] = {"Run": "", "Link": name} | chart.numbers[place] | {"Run": run.title}
+    return chart
+
+
+def link_use(runs: list[Run]) -> Chart | None:
     runs = first_seeds(run for run in runs if run.result.get("link_use"))
     if not runs:
         return None
@@ -144,39 +222,16 @@ def link_use(runs: list[Run]) -> go.Figure | None:
         )
     radix = max(len(trace.z) for trace in figure.data)
     figure.update_yaxes(showgrid=False, zeroline=False, dtick=radix // 10 + 1).update_xaxes(showgrid=False)
-    return with_menu(figure, runs)
+    numbers = [
+        {"Run": run.title, "Chip": chip["chip"]}
+        | {f"Port {port} busy (%)": round(100 * busy, 9) for port, busy in enumerate(chip["utilisation"])}
+        for run in runs
+        for chip in run.result["link_use"]
+    ]
+    return Chart(with_menu(figure, runs), numbers)
 
 
-def goodput(runs: list[Run]) -> go.Figure | None:
-    runs = first_seeds(run for run in runs if len(run.result.get("goodput", [])) > 2)
-    if not runs:
-        return None
-    figure = new_figure("Goodput", "Time (us)", "Payload of all GPUs (GB/s)")
-    for index, run in enumerate(runs):
-        rows = run.result["goodput"]
-        figure.add_scatter(
-            name=title_of(run),
-            x=[row["time_ns"] / 1000 for row in rows],
-            line_color=colour(index),
-            y=[row["gbyte_per_s"] for row in rows],
-            mode="lines",
-        )
-    changes = {
-        (row["time_ns"] / 1000, row["state"]) for run in runs for row in run.result.get("link_changes", [])
-    }
-    for time, state in sorted(changes)[:6]:
-        figure.add_vline(
-            time,
-            line_dash="dot",
-            line_color="grey",
-            annotation_text=plain(f"link {state}"),
-            annotation_textangle=-90,
-            annotation_position="bottom left",
-        )
-    return figure.update_yaxes(rangemode="tozero")
-
-
-def ranks(runs: list[Run]) -> go.Figure | None:
+def ranks(runs: list[Run]) -> Chart | None:
     """Without the runs whose exposed communication is unknown, of which a note tells."""
     runs = first_seeds(
         run
@@ -193,4 +248,4 @@ def ranks(runs: list[Run]) -> go.Figure | None:
         )
         for row in slowest
     ]
-    return stacked(runs, shares, "The rank that ends last", "Time (us)") if runs else None
+    return stacked_runs(runs, shares, "The rank that ends last", "Time", "us") if runs else None
