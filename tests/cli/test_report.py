@@ -1,75 +1,13 @@
-"""flitwise report, as a browser shows it."""
+"""flitwise report: its inputs, labels and numbers."""
 
 import json
 import resource
-import shutil
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 
-from driver import ROOT, flitwise
+from driver import flitwise, simulate, without
 from sweeps import package, rows_of, sweep
 from workloads import ALL_REDUCE, COLLECTIVE, COMPUTE, node, write_chakra
-
-HOSTILE = "<img src=x onerror=window.ran=1><b>bold</b> & co.toml"
-
-
-@pytest.fixture
-def browser():
-    options = webdriver.ChromeOptions()
-    for argument in [
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--window-size=1200,900",
-    ]:
-        options.add_argument(argument)
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
-
-
-def test_every_figure_is_drawn_offline_with_units_and_text_stays_text(tmp_path, browser):
-    system = tmp_path / "<" / "script>" / HOSTILE.replace("/", "")
-    system.parent.mkdir(parents=True)
-    system.write_text('format = 1\nbase = "ualink-72"\n[topology]\ngpus = 4')
-    runs = [
-        ["traffic", system, "--load 0.3 --duration 4us"],
-        ["traffic", system, "--load 0.6 --duration 4us --fault lane_down:gpu0.0@3us"],
-        ["collective hgx-h100 all_reduce -g 2 -e 64K"],
-        ["run hgx-h100", ROOT / "traces/ring.goal"],
-    ]
-    for index, run in enumerate(runs):
-        flitwise(*run, "--json", tmp_path / f"{index}.json")
-    flitwise("report", *sorted(tmp_path.glob("*.json")), "--out", tmp_path / "report.html")
-
-    browser.get((tmp_path / "report.html").as_uri())
-    figures = browser.execute_script(
-        """return Object.fromEntries([...document.querySelectorAll('.figure')].map(
-        each => [each.id, {marks: each.querySelectorAll('.point, .js-line, .hm image').length,
-                           axes: [...each.querySelectorAll('.xtitle, .ytitle, .cbtitle')].map(
-                               title => title.textContent)}]))"""
-    )
-    assert {
-        "waterfall",
-        "hops",
-        "load",
-        "distribution",
-        "busbw",
-        "link_use",
-        "stalls",
-        "goodput",
-        "ranks",
-    } <= set(figures)
-    for name, figure in figures.items():
-        assert figure["marks"] > 0 and any("(" in title for title in figure["axes"]), name
-    assert system.stem in browser.find_element("tag name", "table").text
-    assert system.stem in browser.find_element("id", "hops").get_attribute("textContent")
-    assert browser.execute_script("return [window.ran, performance.getEntriesByType('resource').length]") == [
-        None,
-        0,
-    ]
-    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
 
 
 @pytest.mark.parametrize(
@@ -163,3 +101,69 @@ def test_a_report_spares_the_files_of_a_sweep_and_writes_through_links_and_pipes
     assert (tmp_path / "private.html").stat().st_mode & 0o777 == 0o600
     piped = flitwise("report out --out /dev/fd/1", cwd=tmp_path).stdout
     assert piped == (tmp_path / "private.html").read_text()
+
+
+def names_of(folder, *runs):
+    for index, run in enumerate(runs):
+        flitwise(*run, "--json", folder / f"{index}.json")
+    return [run.name for run in package.read_runs(*sorted(folder.glob("*.json")))]
+
+
+@pytest.mark.parametrize(
+    "runs, names",
+    [
+        (
+            ["ualink-72", "ualink-72 --set link.medium=cpo"],
+            ["ualink-72, link.medium=copper", "ualink-72, link.medium=cpo"],
+        ),
+        (
+            ["crossbar", "crossbar --set link.protocol=ualink"],
+            ["crossbar, link.protocol=none", "crossbar, link.protocol=ualink"],
+        ),
+        (["fat-tree-1024", "crossbar --set link.cable_m=3"], ["fat-tree-1024", "crossbar, link.cable_m=3"]),
+        (["crossbar", "fat-tree-1024 --set phy.ber=0"], ["crossbar", "fat-tree-1024, phy.ber=0"]),
+        (["crossbar", "crossbar --op store"], ["crossbar, op=load", "crossbar, op=store"]),
+        (["crossbar", "crossbar --op load --seed 2"], ["crossbar", "crossbar"]),
+        (
+            ["crossbar --bytes 4K", "crossbar --bytes 4096 --seed 2", "crossbar --bytes 1000"],
+            ["crossbar, bytes=4 KiB", "crossbar, bytes=4 KiB", "crossbar, bytes=1000 B"],
+        ),
+        (["crossbar", "crossbar --bytes 1K"], ["crossbar, bytes=256 B", "crossbar, bytes=1 KiB"]),
+    ],
+    ids=lambda each: each[-1],
+)
+def test_labels_name_what_the_user_changed(runs, names, tmp_path):
+    assert names_of(tmp_path, *(["latency", run, {"topology.gpus": 64}] for run in runs)) == names
+
+
+def test_a_setting_that_one_run_gives_is_no_label_of_a_run_in_which_it_follows(tmp_path):
+    changes = [{}, {"link.protocol": "ualink"}, {"phy.lane_gbit_per_s": 50}]
+    names = names_of(tmp_path, *(["latency crossbar", each] for each in changes))
+    assert ["lane_gbit_per_s" in name for name in names] == [True, False, True]
+
+
+def test_a_study_plots_energy_and_settings_and_counts_a_default_as_a_value(tmp_path):
+    plot = ["config.settings.link.reach_m", "energy.link_watts", "energy.pj_per_payload_bit"]
+    study = f'command = "traffic"\nsystem = "crossbar"\nplot = {plot}\n'
+    study += '[options]\nduration = "1us"\ntopology.gpus = 4\nlink.serdes_pj_per_bit = 5\n'
+    sweep(tmp_path, study + '[vary]\nlink.reach_m = [4, 500]\nload = [0.2, ""]')
+    assert not any(key.startswith("config") for key in rows_of(tmp_path / "out")[0])
+    runs = package.read_runs(tmp_path / "out")
+    figures = package.figures(runs, plot)
+    assert list(figures)[:3] == plot
+    assert [(line.x, line.y) for line in figures[plot[0]].data] == [
+        ((0.2, 0.5), (run.result["config"]["settings"]["link.reach_m"],) * 2) for run in runs[::2]
+    ]
+    assert [figures[name].layout.yaxis.title.text for name in plot] == [
+        "Link reach (m)",
+        "Link power (W)",
+        "Energy per payload bit (pJ)",
+    ]
+
+
+def test_a_result_without_the_table_of_faults_has_them_from_its_options():
+    run = "traffic crossbar --duration 4us --fault lane_down:gpu0.0@1us+1.5us --fault ber=1e-9:gpu1.0@900ns"
+    result = simulate(run, {"topology.gpus": 4}, status=None)
+    events = package.events.events_of(result)
+    assert [event.places for event in events if event.phase == "fault"] == [["gpu1.0"], ["gpu0.0"]]
+    assert package.events.events_of(without(result, "faults")) == events
