@@ -25,6 +25,8 @@ LAYERS = (
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}
 WITH_SYSTEMC = ("include", "kernel", "fabric", "components")
 TREES = ("models", "testbench", "tests")  # likewise: each may include those before it
+# Installed side by side, these name each other without a folder.
+SIDE_BY_SIDE = PurePosixPath("testbench/cosim/module")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 SYSTEMC = re.compile(r"(systemc|tlm)(\.h)?$|(sysc|tlm_core|tlm_utils)/")
@@ -52,6 +54,8 @@ def project_include_faults(file: PurePosixPath, header: PurePosixPath) -> Iterat
 
 def include_faults(file: PurePosixPath, header: str, quoted: bool) -> Iterator[str]:
     folder = model_folder(file)
+    if quoted and file.parent == SIDE_BY_SIDE and "/" not in header:
+        return
     if quoted or header.split("/")[0] in TREES:
         yield from project_include_faults(file, PurePosixPath(header))
     if SYSTEMC.match(header) and folder in RANK and folder not in WITH_SYSTEMC:

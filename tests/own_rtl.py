@@ -7,7 +7,10 @@ from pathlib import Path
 
 from driver import BINARY, flitwise
 
-PROJECT = "cmake_minimum_required(VERSION 3.25)\nproject(own LANGUAGES CXX)\nfind_package(flitwise REQUIRED)\n"
+PROJECT = """cmake_minimum_required(VERSION 3.25)
+project(own LANGUAGES CXX)
+find_package(flitwise REQUIRED)
+"""
 READS_ITS_FAULT = """
   int chosen[1], fault;
   initial begin
@@ -47,5 +50,6 @@ def with_faults(text, faults):
 def verify(folder, library, block, *options, fault=0, status=0):
     """The rows of a run with that fault."""
     (folder / "fault.hex").write_text(f"{fault:x}\n")
-    done = flitwise("verify --json - --block", Path(f"{block}={library}"), *options, status=status, cwd=folder)
+    done = flitwise("verify --json - --block", Path(f"{block}={library}"), *options, status=status,
+                    cwd=folder)
     return json.loads(done.stdout)["blocks"]

@@ -60,6 +60,8 @@ class Fabric final : public sc_core::sc_module {
   unsigned link_vcs() const { return plan_.vcs + (cells_ ? 1 : 0); }
   unsigned layers() const { return plan_.layers; }
   const std::vector<PortProfile>& tiers() const { return tiers_; }
+  // Null where there are none.
+  const CellProfile* cells() const { return cells_ ? &*cells_ : nullptr; }
   const SpanTable& spans() const { return spans_; }
   Chip& chip(ChipId chip) const { return *chips_[chip]; }
   Gpu& gpu(unsigned index) const { return static_cast<Gpu&>(chip(index)); }

@@ -26,6 +26,8 @@ struct EnginePace {
       : rate(gbyte_per_s), write_rate(std::min(gbyte_per_s, write_gbyte_per_s)) {}
 
   Time free_at = 0;
+  Time busy = 0;     // up to free_at
+  Time writing = 0;  // of that
   ByteRate rate;
   ByteRate write_rate;
 };
@@ -55,6 +57,7 @@ class Engine {
         turn_bytes_(turn_bytes) {}
 
   bool idle() const { return jobs_.empty(); }
+  bool lacks_requests() const { return free_requests_ <= 0; }
   // A packet that it cut has been answered.
   void finish(const Packet& packet) { free_requests_ += is_counted(packet) ? 1 : 0; }
   bool has_room(unsigned stream) const {
@@ -157,7 +160,12 @@ class Engine {
     rest.bytes -= bytes;
     if (rest.flags.has_data) rest.value = std::rotr(rest.value, 8 * (bytes % 8));
     const ByteRate& rate = is_write(rest.kind) ? pace.write_rate : pace.rate;
-    if (!is_whole) pace.free_at = std::max(pace.free_at, now) + rate.time_for(bytes);
+    if (!is_whole) {
+      const Time taken = rate.time_for(bytes);
+      pace.free_at = std::max(pace.free_at, now) + taken;
+      pace.busy += taken;
+      if (is_write(rest.kind)) pace.writing += taken;
+    }
     sent_in_turn_ += bytes;
     job.awaited = {};
     if (rest.bytes != 0) {

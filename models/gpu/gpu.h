@@ -44,6 +44,8 @@ class Gpu final : public Chip, private TransactionTarget {
   MemoryContents& memory() { return memory_.contents(); }
   const MemoryContents& memory() const { return memory_.contents(); }
   void attach(ExternalMemory& memory) { memory_.attach(memory); }
+  const IssueUnit& issue_unit() const { return issue_; }
+  const MemoryUnit& memory_unit() const { return memory_; }
   Probe& issue_probe() { return issue_.probe; }
   Probe& memory_probe() { return memory_.probe; }
   // Between windows: the external memory has served a request.

@@ -181,6 +181,15 @@ Cycle IssueUnit::next_cut(Cycle cycle) const {
   return std::max(next, cycle + 1);
 }
 
+IssueUnit::Hold IssueUnit::hold(bool copies) const {
+  for (unsigned engine = copies ? 1 : 0; engine < engines_.size(); engine += 2) {
+    if (engines_[engine].idle() || first_ready(engine) != Engine::kNoJob) continue;
+    if (!transaction_->has_tag(engine / 2)) return Hold::kTags;
+    return engines_[engine].lacks_requests() ? Hold::kRequests : Hold::kQueues;
+  }
+  return Hold::kNone;
+}
+
 inline void IssueUnit::complete(const Packet& last, const Completion& completion) {
   probe.show<Completed>(completion);
   workload(last.stream).complete(completion);

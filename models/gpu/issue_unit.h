@@ -32,6 +32,9 @@ class IssueUnit final : public TransactionInitiator {
     const Completion& completion;
   };
 
+  // Why an engine that has work cuts no packet, but for its own rate.
+  enum class Hold : std::uint8_t { kNone, kTags, kRequests, kQueues };
+
   IssueUnit(const GpuConfig& config, Clock clock, const ChipContext& context);
 
   // Before the run.
@@ -54,6 +57,10 @@ class IssueUnit final : public TransactionInitiator {
   // Asked after the link layer has transmitted.
   Cycle next_event(Cycle cycle) const { return busy_ == 0 ? next_due_ : next_cut(cycle); }
   void finish(Cycle cycle, Packet* packet) override;
+
+  // For observers: of the compute units, or the copy engine, in any class.
+  const EnginePace& pace(bool copies) const { return paces_.at(copies ? 1 : 0); }
+  Hold hold(bool copies) const;
 
   Probe probe;
 

@@ -19,7 +19,16 @@ class MemoryChannels {
       : rate_(config.memory_gbyte_per_s / config.memory_channels),
         line_shift_(std::countr_zero(static_cast<unsigned>(config.line_bytes()))),
         backlog_(std::min(kQueuedLines, 2 * config.memory_channels) * rate_.time_for(config.line_bytes())),
-        free_at_(config.memory_channels) {}
+        free_at_(config.memory_channels),
+        busy_(config.memory_channels) {}
+
+  // Of each channel, up to `now`.
+  std::vector<Time> busy_times(Time now) const {
+    std::vector<Time> times = busy_;
+    for (std::size_t i = 0; i < times.size(); ++i)
+      times[i] -= std::clamp<Time>(free_at_[i] - now, 0, times[i]);
+    return times;
+  }
 
   // From when on the access would find a short queue at its channel, or the channels have one on average.
   Time short_queue_from(const Packet& packet) const {
@@ -52,6 +61,7 @@ class MemoryChannels {
   Time occupy(std::size_t channel, Time arrival, std::uint32_t bytes) {
     const Time turn = std::max(arrival, free_at_[channel]);
     free_at_[channel] = turn + rate_.time_for(bytes);
+    busy_[channel] += free_at_[channel] - turn;
     return turn;
   }
 
@@ -59,6 +69,7 @@ class MemoryChannels {
   int line_shift_;
   Time backlog_;
   std::vector<Time> free_at_;
+  std::vector<Time> busy_;
 };
 
 }  // namespace flitwise

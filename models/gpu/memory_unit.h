@@ -43,6 +43,10 @@ class MemoryUnit {
       preload_packet(in_order_[age].packet);
   }
 
+  // For observers, as of accesses that leave the transaction layer at `now`.
+  std::vector<Time> busy_times(Time now) const { return channels_.busy_times(now + on_die_); }
+  bool has_atomics_waiting(Time now) const { return locked_until_ > now + on_die_ + (2 * atomic_time_); }
+
   MemoryContents& contents() { return contents_; }
   const MemoryContents& contents() const { return contents_; }
 

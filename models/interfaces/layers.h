@@ -64,6 +64,7 @@ class TransactionService {
 
   // Whether the class has a tag, and room at some port. A request is taken even if its own port has none.
   virtual bool can_request(TrafficClass traffic_class) const = 0;
+  virtual bool has_tag(TrafficClass traffic_class) const = 0;
   virtual Ticket request(Cycle cycle, Packet* packet) = 0;
   // Whether the request with that ticket has gone on.
   virtual bool has_left(Ticket ticket) const = 0;

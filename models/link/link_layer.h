@@ -83,6 +83,8 @@ class LinkLayer final : public LinkService, private ChannelArbiter::Queues {
   // How long frames, replays and controls have occupied the port's outgoing wire, and when the last one ends.
   Time busy_time(Port port, Time now) const;
   Time busy_until(Port port) const;
+  const WireUse& wire_use(Port port) const { return transmitter_.use(port); }
+  std::uint64_t frames_sent() const { return transmitter_.frames_sent(); }
   // For observers.
   const LinkPort& port(Port index) const { return ports_[index]; }
   Probe& probe(Port index) { return ports_[index].probe; }

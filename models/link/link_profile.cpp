@@ -17,6 +17,7 @@ LinkProfile::LinkProfile(const LinkConfig& config, const WireTiming& wire, const
                          int longest_packet_bytes, Time slowest_cycle, SpanTable& spans)
     : timing(wire),
       slot_size(wire.slot_bytes),
+      payload_unit(format.payload_unit_bytes),
       overhead_bytes(config.frame_overhead_bytes),
       frame_capacity(config.framing == Framing::kFixed ? config.frame_bytes - overhead_bytes
                                                        : Framer::kOnePacket),

@@ -37,7 +37,8 @@ struct LinkProfile {
 
   WireTiming timing;
   Time latency = timing.latency();
-  Clock slot_size;  // in bytes
+  Clock slot_size;     // in bytes
+  Clock payload_unit;  // likewise; a payload is padded to it
   std::uint32_t overhead_bytes;
   std::uint32_t frame_capacity;  // for a Framer
   Clock frame_size;              // the same, of fixed frames

@@ -15,6 +15,7 @@ LinkTransmitter::LinkTransmitter(const LinkContext& context, ControlSender& cont
       timed_(empty_mask(context.ports.size())),
       controls_(&controls),
       losses_(losses),
+      uses_(context.ports.size()),
       stalled_since_(context.ports.size()) {
   for (const LinkPort& port : link_.ports) {
     for (unsigned vc = 0; vc < port.vcs; ++vc) set(room_[vc], port.index);
@@ -139,6 +140,7 @@ void LinkTransmitter::show_offers(const LinkPort& port) const {
 bool LinkTransmitter::send_controls(Cycle cycle, LinkPort& port, Cycle slot) {
   const Cycle slots = cycle < controls_->due(port) ? 0 : controls_->send_owed(cycle, port, slot);
   if (slots != 0) occupy_wire(port, slot, slots);
+  uses_[port.index].controls += port.profile->timing.slot.edge(slots);
   return slots != 0;
 }
 
@@ -154,6 +156,7 @@ bool LinkTransmitter::send_controls(Cycle cycle, LinkPort& port, Cycle slot) {
     if (packet != nullptr) {
       packet->mark(profile.queue_span, profile.timing.slot.edge(slot));
       packet->next = nullptr;
+      uses_[port.index].count(*packet, profile);
       *std::exchange(chain_end, &packet->next) = packet;
       in = {.start = true, .bytes = packet->wire_bytes};
     } else if (!port.framer.busy() && body.slots == 0) {
@@ -187,7 +190,9 @@ void LinkTransmitter::send_old_frame(Cycle cycle, LinkPort& port, Cycle slot) {
   if (port.probe.is_watched()) show_offers(port);
   port.probe.show<LinkEvent::Sender>(port.sender, FrameSender::Inputs{.resend = true}, 0);
   const std::uint32_t sequence = port.sender.sequence();
-  send(port, slot, {.body = port.sender.resend(), .sequence = sequence, .replayed = true});
+  const Frame frame{.body = port.sender.resend(), .sequence = sequence, .replayed = true};
+  send(port, slot, frame);
+  uses_[port.index].replays += port.profile->timing.slot.edge(frame.body.slots);
   port.probe.show<LinkEvent::FrameRepeated>(sequence);
   ++stats_.frames_replayed;
   // A receiver that has paused refuses frames on purpose, which is no reason to give up.

@@ -6,6 +6,7 @@
 
 #include "models/link/link_flow_control.h"
 #include "models/link/packer.h"
+#include "models/link/wire_use.h"
 
 namespace flitwise {
 
@@ -41,6 +42,7 @@ class LinkTransmitter {
   void take_down(Time now, LinkPort& port, std::uint32_t peer_accepted);
 
   std::uint64_t frames_sent() const { return stats_.frames_sent; }
+  const WireUse& use(Port port) const { return uses_[port]; }
   // Stalls that still last are counted up to `now`.
   Stats stats(Time now) const;
 
@@ -74,7 +76,9 @@ class LinkTransmitter {
   Stats stats_;
   ControlSender* controls_;
   LossReporter losses_;
-  std::vector<Time> stalled_since_;  // by port
+  // By port.
+  std::vector<WireUse> uses_;
+  std::vector<Time> stalled_since_;
 };
 
 }  // namespace flitwise

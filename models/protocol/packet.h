@@ -121,6 +121,10 @@ struct Packet {
   bool carries_payload() const { return flags.is_payload && !is_local(); }
   // Whether its payload counts as delivered when its response is back. A write that may go twice does.
   bool counts_at_source() const { return is_read(kind) || flags.guarded; }
+  // The operation's own bytes on this leg. Not for a bundle or a cell.
+  unsigned leg_bytes() const {
+    return is_response() ? (is_write(kind) ? 0 : bytes) : (is_read(kind) ? 0 : bytes);
+  }
   // Only with flags.has_bytes.
   std::span<std::byte> payload() { return {reinterpret_cast<std::byte*>(this) - bytes, bytes}; }
   std::span<const std::byte> payload() const {

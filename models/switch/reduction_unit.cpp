@@ -39,8 +39,9 @@ bool ReductionUnit::take(Cycle cycle, Packet* packet) {
     return !packet->flags.is_member;
   }
   if (!is_attached_[packet->dst]) return false;
-  adders_free_at_ = std::max(adders_free_at_, clock_.edge(cycle)) +
-                    (is_read(packet->kind) ? rate_.time_for(packet->bytes) : 0);
+  const Time adding = is_read(packet->kind) ? rate_.time_for(packet->bytes) : 0;
+  adders_free_at_ = std::max(adders_free_at_, clock_.edge(cycle)) + adding;
+  adders_busy_ += adding;
   responses_.push({clock_.ceil(adders_free_at_), packet});
   return true;
 }

@@ -48,6 +48,8 @@ class ReductionUnit {
   void take_loss(Cycle cycle, const Packet& member);
 
   void add_to(Stats& sum) const;
+  bool lacks_entries() const { return !requests_.empty() && !has_free_entry(); }
+  Time adders_busy(Time now) const { return adders_busy_ - std::max<Time>(0, adders_free_at_ - now); }
 
  private:
   struct Entry {
@@ -87,6 +89,7 @@ class ReductionUnit {
   Fifo<Packet> requests_;
   Ring<Arrival> responses_;  // in the adders
   Time adders_free_at_ = 0;
+  Time adders_busy_ = 0;  // up to then
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_;
   OutputQueues outputs_;  // the table bounds them

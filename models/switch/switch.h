@@ -33,6 +33,8 @@ class Switch final : public Chip {
 
   const SwitchCore::Stats& stats() const { return core_->stats(); }
   SwitchCore& core() { return *core_; }
+  // Null if it has none.
+  const ReductionUnit* reduction() const { return reduction_.get(); }
 
  private:
   unsigned load(Port port, Vc vc) override { return Chip::load(port, vc) + core_->backlog(port); }

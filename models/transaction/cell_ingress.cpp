@@ -35,6 +35,7 @@ void CellIngress::enqueue(Cycle cycle, Packet* packet) {
   const bool was_ready = flow.can_send();
   flow.queue.push(packet);
   ++flow.wanted;
+  ++queued_;
   flow.wanted_bytes += packet->wire_bytes;
   if (!was_ready && flow.can_send()) ready_[packet->vc].push(packet->dst);
   ask(cycle, flow);
@@ -58,6 +59,7 @@ void CellIngress::cut(Cycle cycle, Flow& flow, OpenCell& open) {
   const std::uint32_t capacity = port_->profile.payload_bytes;
   Packet* const packet = flow.queue.pop();
   const std::uint32_t sequence = flow.sent++;
+  --queued_;
   const std::uint32_t cells = std::max(1U, ceil_div(open.bytes + packet->wire_bytes, capacity));
   packet->mark(grant_span_, port_->clock.edge(cycle));
   port_->host->dequeued(cycle, *packet);

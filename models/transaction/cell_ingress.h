@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <vector>
@@ -30,6 +31,8 @@ class CellIngress {
   void take_grant(const Packet& grant);
   void step(Cycle cycle);
   bool can_send() const;
+  // It has packets, and none of them has credit.
+  bool waits_for_grants() const { return queued_ != 0 && std::ranges::all_of(ready_, &Ring<GpuId>::empty); }
 
   std::uint32_t queued(GpuId dst, Vc vc) const {
     const auto found = flows_.find(key_of(dst, vc));
@@ -66,6 +69,7 @@ class CellIngress {
   SpanKey grant_span_;
   boost::unordered_flat_map<std::uint32_t, Flow> flows_;
   std::vector<Ring<GpuId>> ready_;  // by channel: the destinations whose flow can send, in turn
+  std::uint64_t queued_ = 0;
   Stats stats_;
 };
 

@@ -57,6 +57,12 @@ class TransactionLayer final : public TransactionService, public LinkClient {
     return own.free_tags > 0 &&
            (outputs_.empty() || held.port == kNoPort || outputs_.has_left(held) || any((*room_)[held.vc]));
   }
+  bool has_tag(TrafficClass traffic_class) const override { return classes_[traffic_class].free_tags > 0; }
+  // A request waits for a place among those being served.
+  bool lacks_services() const {
+    return std::ranges::any_of(
+        classes_, [](const ClassState& own) { return own.free_services <= 0 && !own.requests.empty(); });
+  }
   bool has_left(Ticket ticket) const override { return outputs_.has_left(ticket); }
   // The flits that wait here for room at a port.
   unsigned backlog(Port port, Vc vc) const { return outputs_.flits(port, vc); }

@@ -74,9 +74,24 @@ void end_in_quiet(Result& result, Time now, Job& job, Fabric& fabric) {
   }
 }
 
+// Runs up to `stop`, and on the way lets the watch look. That begins with the measured window.
+void advance(Fabric& fabric, Job& job, std::optional<PressureWatch>& watch, Time now, Time stop) {
+  Scheduler& scheduler = fabric.scheduler();
+  while (now < stop && !scheduler.failure()) {
+    if (!watch && now >= job.window().start && job.seeks_rate())
+      watch.emplace(
+          fabric, [&](GpuId gpu, Time time) { return job.kernel_load(gpu, time); }, now, job.window().end);
+    const Time pause = watch ? watch->next_look() : now < job.window().start ? job.window().start : stop;
+    now = std::min(stop, pause);
+    scheduler.set_horizon(now);
+    sc_core::sc_start();
+    if (watch && now == pause) watch->look(now);
+  }
+}
+
 // Returns the time at which the run ended.
 Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision,
-               Result& result) {
+               std::optional<PressureWatch>& watch, Result& result) {
   Scheduler& scheduler = fabric.scheduler();
   Warmup warmup(fabric, kCheckpoint, job.duration());
   Time busy_since = last_repair(fabric);
@@ -103,9 +118,8 @@ Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
       result.report(Status::kInterrupted, fmt::format("interrupted at {} ns", to_ns(now)));
       return now;
     }
-    now = std::min({checkpoint_after(next), deadline, stop});
-    scheduler.set_horizon(now);
-    sc_core::sc_start();
+    const Time from = std::exchange(now, std::min({checkpoint_after(next), deadline, stop}));
+    advance(fabric, job, watch, from, now);
     if (const auto& failure = scheduler.failure()) {
       result.report(Status::kCheckFailed, *failure);
       return now;
@@ -131,9 +145,15 @@ Result run_job(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
   sc_core::sc_start();
 
   Result result;
-  const Time end = supervise(fabric, job, backgrounds, supervision, result);
+  std::optional<PressureWatch> watch;
+  const Time end = supervise(fabric, job, backgrounds, supervision, watch, result);
   job.conclude(end, result);
   result.take(fabric, end);
+  result.take_energy(fabric, job.window(), job.totals().window_bytes, end);
+  const bool keeps_up = result.throughput.offered_load && !result.throughput.saturated;
+  if (const auto pressure =
+          watch && !keeps_up && result.status != Status::kStalled ? watch->conclude(end) : std::nullopt)
+    result.bottleneck.limit = find_limit(fabric, *pressure, result.throughput.saturated);
   return result;
 }
 

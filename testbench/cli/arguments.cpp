@@ -22,7 +22,7 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
     return app.add_flag(option.name)->description(option.help)->disable_flag_override();
   CLI::Option* const declared = app.add_option(option.name, CLI::callback_t{}, option.help);
   declared->type_name(option.placeholder)->default_str(option.default_text);
-  if (std::string_view(option.name).ends_with("..."))
+  if (std::string_view(option.name).ends_with("...") || std::string_view(option.placeholder).ends_with("..."))
     declared->expected(1, -1)->allow_extra_args()->take_all();
   return is_positional ? declared->required() : declared->take_all();
 }

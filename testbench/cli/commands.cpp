@@ -48,6 +48,36 @@ std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJs
   return own;
 }
 
+std::vector<Option> traffic_options(const char* load) {
+  return simulating(
+      {{"--pattern", "NAME", "uniform, permutation, shift, bisection, incast, hotspot, pair or pair_both",
+        "uniform"},
+       {"--op", "OP", "load, store, get, put or an atomic such as atomic_add", "store"},
+       {"--bytes", "SIZE", "Size of an operation (default 256; for an atomic 8)"},
+       {"--load", "SHARE", "Offered payload, as a share of a sending GPU's summed link rate", load},
+       {"--warmup", "TIME", "Before the measurement; auto waits until the fabric has settled", "auto"},
+       {"--duration", "TIME", "Of the measurement", "10us"},
+       {"--src", "GPU", "The sender of pair and pair_both", "0"},
+       {"--dst", "GPU", "The target of pair and pair_both (default 1), or of incast and hotspot (default 0)"},
+       {"--shift", "N", "shift: each GPU sends to the one this far on", "1"},
+       {"--hot-share", "SHARE", "hotspot: what each GPU sends to --dst; the rest is uniform", "0.1"},
+       {"--include-self", "", "uniform: also draw the sender, through the switch"}});
+}
+
+// Many runs have no one recording, and no RTL.
+std::vector<Option> size_options() {
+  std::vector<Option> options = traffic_options("1");
+  std::erase_if(options, [](const Option& option) {
+    const std::string_view name = option.name;
+    return name.starts_with("--record") || name == "--rtl" || name == "--counters" || name == "--flows" ||
+           name == "--timeline" || name == "--waves";
+  });
+  options.insert(options.begin() + 1,
+                 {repeatable("--setting", "KEY...", "What to search, such as link.buffer_flits"),
+                  {"--reach", "SHARE", "Of the rate with an ample value", "0.99"}});
+  return options;
+}
+
 std::vector<Option> collective_options() {
   std::vector<Option> options = simulating(
       {{"NAME", "",
@@ -120,21 +150,10 @@ std::vector<Command> commands() {
             {"--ops", "FILE", "Write a CSV row for each operation"}}),
        run_trace},
       {"traffic", "Run synthetic traffic", "flitwise traffic crossbar --pattern uniform --load 0.9",
-       simulating(
-           {{"--pattern", "NAME",
-             "uniform, permutation, shift, bisection, incast, hotspot, pair or pair_both", "uniform"},
-            {"--op", "OP", "load, store, get, put or an atomic such as atomic_add", "store"},
-            {"--bytes", "SIZE", "Size of an operation (default 256; for an atomic 8)"},
-            {"--load", "SHARE", "Offered payload, as a share of a sending GPU's summed link rate", "0.5"},
-            {"--warmup", "TIME", "Before the measurement; auto waits until the fabric has settled", "auto"},
-            {"--duration", "TIME", "Of the measurement", "10us"},
-            {"--src", "GPU", "The sender of pair and pair_both", "0"},
-            {"--dst", "GPU",
-             "The target of pair and pair_both (default 1), or of incast and hotspot (default 0)"},
-            {"--shift", "N", "shift: each GPU sends to the one this far on", "1"},
-            {"--hot-share", "SHARE", "hotspot: what each GPU sends to --dst; the rest is uniform", "0.1"},
-            {"--include-self", "", "uniform: also draw the sender, through the switch"}}),
-       run_traffic},
+       traffic_options("0.5"), run_traffic},
+      {"size", "Find the least buffer, tags or rate that keep the traffic's rate",
+       "flitwise size crossbar --setting link.buffer_flits --set topology.gpus=8", size_options(),
+       size_settings},
       {"collective", "Time a collective over a range of sizes, in the manner of nccl-tests",
        "flitwise collective hgx-h100 all_reduce -b 1K -e 16M -f 4", collective_options(), run_collective},
       {"moe", "Time an expert-parallel dispatch and combine",

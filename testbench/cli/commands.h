@@ -37,6 +37,7 @@ int list_settings(const Arguments& arguments);
 int measure_latency(const Arguments& arguments);
 int run_trace(const Arguments& arguments);
 int run_traffic(const Arguments& arguments);
+int size_settings(const Arguments& arguments);
 int run_collective(const Arguments& arguments);
 int run_moe(const Arguments& arguments);
 int verify_blocks(const Arguments& arguments);

@@ -63,7 +63,8 @@ int describe_system(const Arguments& arguments) {
   TextTable derived_table("lrll");
   derived_table.add({"Derived figure", "Value", "Unit"});
   boost::json::array derived;
-  for (const DerivedFigure& figure : derived_figures(system.config)) {
+  const std::vector<DerivedFigure> figures = derived_figures(system.config);
+  for (const DerivedFigure& figure : figures) {
     derived_table.add({figure.key, fmt::format("{:.7g}", figure.value), figure.unit, figure.meaning});
     derived.push_back(
         {{"key", figure.key}, {"value", figure.value}, {"unit", figure.unit}, {"note", figure.meaning}});
@@ -72,15 +73,22 @@ int describe_system(const Arguments& arguments) {
   std::string title = system.name;
   if (!system.description.empty()) title += ": " + system.description;
   if (!system.evidence.empty()) title += "\nEvidence: " + system.evidence;
-  return outputs.report(fmt::format("{}\n\n{}\n{}", title, settings_table.text(), derived_table.text()),
-                        {{"format", "flitwise-description"},
-                         {"version", 1},
-                         {"name", system.name},
-                         {"description", system.description},
-                         {"evidence", system.evidence},
-                         {"notes", boost::json::value_from(notes_on(system))},
-                         {"settings", std::move(settings)},
-                         {"derived", std::move(derived)}});
+  std::vector<std::string> notes = notes_on(system);
+  std::string findings;
+  for (const std::string& line : shortfalls(system.config, figures)) {
+    findings += fmt::format("{}Note: {}.\n", findings.empty() ? "\n" : "", line);
+    notes.push_back(line);
+  }
+  return outputs.report(
+      fmt::format("{}\n\n{}\n{}{}", title, settings_table.text(), derived_table.text(), findings),
+      {{"format", "flitwise-description"},
+       {"version", 1},
+       {"name", system.name},
+       {"description", system.description},
+       {"evidence", system.evidence},
+       {"notes", boost::json::value_from(notes)},
+       {"settings", std::move(settings)},
+       {"derived", std::move(derived)}});
 }
 
 int list_settings(const Arguments& arguments) {

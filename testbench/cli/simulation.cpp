@@ -79,6 +79,10 @@ System read_system(const Arguments& arguments) {
   return system;
 }
 
+void check_system(const Arguments& arguments) {
+  load_system(arguments.text("SYSTEM"), arguments.all("--set"), Plugins(arguments).policies);
+}
+
 std::vector<std::string> notes_on(const System& system) {
   std::vector<std::string> notes = system.warnings;
   if (const auto note = sketch_note(system)) notes.insert(notes.begin(), *note);
@@ -129,6 +133,11 @@ Result Simulation::run(Job& job) {
   };
   rtl.conclude(backgrounds, rtl_goes_on, result);
   recordings_->conclude(result);
+  // A tier without a value of its own follows the setting of all tiers.
+  if (std::optional<Limit>& limit = result.bottleneck.limit;
+      limit && limit->setting.starts_with("tier") &&
+      std::ranges::count(system_.settings, limit->setting, &ResolvedSetting::key) == 0)
+    limit->setting.erase(0, limit->setting.find('.') + 1);
   add_notes(result.notes);
   result.notes = notes_;
   return result;
@@ -141,15 +150,22 @@ boost::json::object Simulation::config_json() const {
     if (recorded && !values.empty())
       options[name == "NAME" ? "name" : name.substr(2)] = option_json(name, values);
   }
+  boost::json::object defaults;
+  for (const auto& [name, value] : arguments_->defaults) {
+    if (!arguments_->has(name) && !value.empty() && std::ranges::count(kNotInConfig, name) == 0)
+      defaults[name.substr(2)] = value;
+  }
   boost::json::object settings;
-  for (const ResolvedSetting& setting : system_.settings) settings[setting.key] = to_json(setting.value);
+  boost::json::array given;
+  for (const ResolvedSetting& setting : system_.settings) {
+    settings[setting.key] = to_json(setting.value);
+    if (setting.origin == "user") given.emplace_back(setting.key);
+  }
   boost::json::array inputs;
   for (const auto& [path, hash] : system_.files) inputs.push_back({{"path", path}, {"sha256", hash}});
-  return {{"command", arguments_->command},
-          {"system", system_.name},
-          {"options", std::move(options)},
-          {"inputs", std::move(inputs)},
-          {"settings", std::move(settings)}};
+  return {{"command", arguments_->command},  {"system", system_.name},      {"options", std::move(options)},
+          {"defaults", std::move(defaults)}, {"inputs", std::move(inputs)}, {"settings", std::move(settings)},
+          {"given", std::move(given)}};
 }
 
 void Simulation::add_notes(const std::vector<std::string>& notes) {

@@ -63,6 +63,8 @@ class Simulation {
 
 // The system that SYSTEM and --set name, and outputs that spare its files.
 System read_system(const Arguments& arguments);
+// Only throws what that would.
+void check_system(const Arguments& arguments);
 Outputs outputs_beside(const System& system, const Arguments& arguments);
 // What read_system has printed.
 std::vector<std::string> notes_on(const System& system);

@@ -34,15 +34,6 @@ std::string hint_at_key(std::string_view unknown) {
   return hint_at(guesses.empty() ? longer : guesses);
 }
 
-SettingKey find_key(std::string_view name, const std::string& where) {
-  for (const SettingKey& key : all_keys()) {
-    if (key.name() == name) return key;
-  }
-  const std::string hint = hint_at_key(name);
-  throw InputError(fmt::format("{}: unknown setting {}{}", where, in_quotes(name),
-                               hint.empty() ? "; flitwise settings lists them all" : hint));
-}
-
 std::string_view unquoted(std::string_view text) {
   const bool quoted = text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
   return quoted ? text.substr(1, text.size() - 2) : text;
@@ -61,6 +52,15 @@ std::vector<SettingKey> all_keys() {
     for (int tier = 0; setting.field.per_tier() && tier < kMaxTiers; ++tier) keys.push_back({&setting, tier});
   }
   return keys;
+}
+
+SettingKey find_key(std::string_view name, const std::string& where) {
+  for (const SettingKey& key : all_keys()) {
+    if (key.name() == name) return key;
+  }
+  const std::string hint = hint_at_key(name);
+  throw InputError(fmt::format("{}: unknown setting {}{}", where, in_quotes(name),
+                               hint.empty() ? "; flitwise settings lists them all" : hint));
 }
 
 Assignment parse_assignment(std::string_view key, std::string_view text, const std::string& where) {

@@ -21,6 +21,9 @@ struct SettingKey {
 // Every key that a user may write, each general one followed by those of its tiers.
 std::vector<SettingKey> all_keys();
 
+// Throws an InputError that begins with `where`.
+SettingKey find_key(std::string_view name, const std::string& where);
+
 // One value that a file or --set gives.
 struct Assignment {
   SettingKey key;

@@ -42,7 +42,8 @@ const std::vector<BundleSet>& all_bundle_sets() {
       "link.sequence_bits", "link.replay_frames", "link.replay_timeout_ns",
       "packet.flit_bytes", "packet.payload_unit_bytes", "packet.read_request_bytes", "packet.write_header_bytes",
       "packet.read_header_bytes", "packet.write_response_bytes", "packet.pack_bytes", "cells.header_bytes"}),
-    BundleSet("link.medium", embedded_media(), {"link.ns_per_m", "link.medium_ns", "link.reach_m"}),
+    BundleSet("link.medium", embedded_media(), {"link.ns_per_m", "link.medium_ns", "link.reach_m",
+                                                "link.serdes_pj_per_bit", "link.medium_pj_per_bit"}),
   };
   // clang-format on
   return sets;

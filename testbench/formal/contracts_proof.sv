@@ -55,6 +55,16 @@ module contracts_proof #(
       .in_use_o(in_use)
   );
 
+  // The owner sends what is allowed, and the peer frees no more than was sent.
+  logic [1:0] freed_q;
+
+  always_ff @(posedge clk_i) begin : credit_inputs
+    if (!rst_ni) freed_q <= '0;
+    else if (free_i[3] || free_i[6]) freed_q <= free_i[5:4];
+    if (free_i[2]) assume (can_send);
+    if (free_i[3] && !free_i[6]) assume (2'(free_i[5:4] - freed_q) <= in_use);
+  end
+
   logic accepts, nacks;
   logic [2:0] expected;
   logic [1:0] nack_count;

@@ -36,23 +36,52 @@ std::string port_name(const Topology& topology, ChipId chip, Port port) {
   return topology.name(chip) + '.' + std::to_string(port);
 }
 
+// Of a port's busy time. Headers include the frames' own, and padding all that is left of slots and frames.
+std::array<double, Bottleneck::kUses.size()> shares_of_use(const LinkLayer& link, Port port) {
+  const WireUse& use = link.wire_use(port);
+  const LinkProfile& profile = *link.port(port).profile;
+  const double busy = to_ns(link.port(port).busy);
+  const double first = (busy - to_ns(use.controls + use.replays)) / busy;
+  const double slots = first * busy / to_ns(profile.timing.slot.period());
+  const double frames =
+      profile.frame_capacity == Framer::kOnePacket ? static_cast<double>(use.packets) : slots;
+  const auto payload = static_cast<double>(std::min(use.payload_bytes, use.bytes));
+  const double headers = static_cast<double>(use.bytes - std::min(use.padded_payload_bytes, use.bytes)) +
+                         (frames * profile.overhead_bytes);
+  const double bytes = std::max({1.0, slots * profile.timing.slot_bytes, payload + headers});
+  return {first * payload / bytes, first * headers / bytes, first * (bytes - payload - headers) / bytes,
+          to_ns(use.controls) / busy, to_ns(use.replays) / busy};
+}
+
+// What is left empty of fixed frames does not make a link one of them.
 std::vector<Bottleneck::Link> busiest_links(const Fabric& fabric, Time duration) {
+  constexpr std::size_t kPadding = 2;
   const Topology& topology = fabric.topology();
-  std::vector<std::tuple<Time, ChipId, Port>> by_idle_time;
+  const auto use_of = [&](ChipId chip, Port port, double utilisation) {
+    auto use = shares_of_use(fabric.link_of(chip), port);
+    for (double& share : use) share *= utilisation;
+    return use;
+  };
+  std::vector<std::tuple<double, ChipId, Port, double>> by_spare_time;
   for (ChipId chip = 0; chip < topology.chips(); ++chip) {
-    for (std::size_t port = 0; port < topology.ports(chip).size(); ++port) {
-      const Time busy = fabric.link_of(chip).busy_time(static_cast<Port>(port), duration);
-      if (busy != 0) by_idle_time.emplace_back(duration - busy, chip, port);
+    for (Port port = 0; port < static_cast<Port>(topology.ports(chip).size()); ++port) {
+      const Time busy = fabric.link_of(chip).busy_time(port, duration);
+      if (busy == 0) continue;
+      const double utilisation = to_ns(busy) / to_ns(duration);
+      const bool is_fixed = fabric.link_of(chip).port(port).profile->frame_capacity != Framer::kOnePacket;
+      by_spare_time.emplace_back((is_fixed ? use_of(chip, port, utilisation)[kPadding] : 0) - utilisation,
+                                 chip, port, utilisation);
     }
   }
-  std::sort(by_idle_time.begin(), by_idle_time.end());
-  by_idle_time.resize(std::min(by_idle_time.size(), kLinksNamed));
+  std::ranges::sort(by_spare_time);
+  by_spare_time.resize(std::min(by_spare_time.size(), kLinksNamed));
   std::vector<Bottleneck::Link> links;
-  for (const auto& [idle, chip, port] : by_idle_time) {
+  for (const auto& [spare, chip, port, utilisation] : by_spare_time) {
     const Topology::Peer& peer = topology.ports(chip)[port];
-    links.push_back({port_name(topology, chip, port), port_name(topology, peer.chip, peer.port),
-                     to_ns(duration - idle) / to_ns(duration)});
+    links.push_back({port_name(topology, chip, port), port_name(topology, peer.chip, peer.port), utilisation,
+                     use_of(chip, port, utilisation)});
   }
+  std::ranges::stable_sort(links, std::greater(), &Bottleneck::Link::utilisation);
   return links;
 }
 
@@ -113,7 +142,8 @@ Time last_frame_end(const Fabric& fabric) {
 }
 
 Bottleneck find_bottleneck(const Fabric& fabric, Time duration, const std::vector<PathRow>& path) {
-  return {.duration = duration,
+  return {.limit = {},
+          .duration = duration,
           .links = busiest_links(fabric, duration),
           .wait = longest_wait(path),
           .waits = waits_by_cause(path),

@@ -6,16 +6,21 @@
 #include <vector>
 
 #include "models/fabric/fabric.h"
+#include "testbench/results/limit.h"
 #include "testbench/results/path_table.h"
 
 namespace flitwise {
 
 // Where a run was tightest.
 struct Bottleneck {
+  static constexpr std::array<std::string_view, 5> kUses{"payload", "headers", "padding", "controls",
+                                                         "replays"};
+
   struct Link {
     std::string from;  // such as gpu0.3
     std::string to;
     double utilisation;
+    std::array<double, kUses.size()> use;  // shares of the time, which add up to that
   };
   struct Wait {
     PathRow row;
@@ -27,6 +32,7 @@ struct Bottleneck {
     std::vector<double> utilisation;  // by port
   };
 
+  std::optional<Limit> limit;
   Time duration = 0;                                       // from time zero, over which links are averaged
   std::vector<Link> links;                                 // the busiest first
   std::optional<Wait> wait;                                // the longest in the latency breakdown

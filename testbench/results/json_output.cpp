@@ -82,7 +82,9 @@ json::object rtl_json(const Result::Rtl& rtl) {
 json::object bottleneck_json(const Bottleneck& bottleneck) {
   json::array links;
   for (const Bottleneck::Link& link : bottleneck.links) {
-    links.push_back({{"from", link.from}, {"to", link.to}, {"utilisation", link.utilisation}});
+    json::object use;
+    for (std::size_t i = 0; i < link.use.size(); ++i) use[Bottleneck::kUses.at(i)] = link.use.at(i);
+    links.push_back({{"from", link.from}, {"to", link.to}, {"utilisation", link.utilisation}, {"use", use}});
   }
   json::value main_wait;
   if (const auto& wait = bottleneck.wait) {
@@ -94,7 +96,15 @@ json::object bottleneck_json(const Bottleneck& bottleneck) {
   }
   json::array waits;
   for (const auto& [cause, ns] : bottleneck.waits) waits.push_back({{"cause", cause}, {"ns", ns}});
-  return {{"duration_ns", to_ns(bottleneck.duration)},
+  json::value limit;
+  if (const auto& found = bottleneck.limit) {
+    limit = json::object{{"resource", found->resource},
+                         {"place", found->place},
+                         {"setting", found->setting},
+                         {"text", found->text()}};
+  }
+  return {{"limit", std::move(limit)},
+          {"duration_ns", to_ns(bottleneck.duration)},
           {"busiest_links", std::move(links)},
           {"main_wait", std::move(main_wait)},
           {"waits", std::move(waits)}};
@@ -166,6 +176,9 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
   for (const Result::LinkChange& change : result.link_changes) {
     changes.push_back({{"time_ns", change.time_ns}, {"link", change.link}, {"state", change.state}});
   }
+  json::array faults;
+  for (const auto& [kind, target, time_ns, end_ns] : result.faults)
+    faults.push_back({{"kind", kind}, {"target", target}, {"time_ns", time_ns}, {"end_ns", or_null(end_ns)}});
   json::array link_use;
   for (const auto& [chip, utilisation] : result.bottleneck.chips)
     link_use.push_back({{"chip", chip}, {"utilisation", json::value_from(utilisation)}});
@@ -192,6 +205,10 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
         {"duplicates", result.fabric.transaction.duplicates}}},
       {"switch", json::object{{"flit_hops", result.fabric.switches.flit_hops}}},
       {"bottleneck", bottleneck_json(result.bottleneck)},
+      {"energy",
+       {{"link_watts", result.energy.link_watts},
+        {"pj_per_payload_bit", or_null(result.energy.pj_per_payload_bit)}}},
+      {"faults", std::move(faults)},
       {"cells", cells_json(result.fabric.cells)},
       {"reduction",
        {{"operations", reduction.operations},

@@ -104,6 +104,15 @@ LineRate line_rate(const SystemConfig& config, const Topology& topology,
   const double late =
       (stream.has_fixed_frames() ? slot : stream.packet_ns / 2) + ((merging + to_ns(timing.group_time)) / 2);
   figures.buffer_flits = std::ceil((figures.credit_round_trip_ns + late) / stream.packet_ns) * stream.flits;
+  // An ACK does not wait for the packet to leave its buffer. Each write has a response, which may be a frame.
+  const double ack_ns = (stream.has_fixed_frames() ? slot : stream.packet_ns) +
+                        (2 * (to_ns(timing.mean_latency()) + slot)) + cycle_ns + (merging / 2) + late;
+  const double response_ns =
+      stream.link->wire_cost(config.packet.write_response_bytes) / timing.slot_bytes * slot;
+  const double frame_ns = stream.has_fixed_frames() ? slot
+                          : config.posted_stores    ? stream.packet_ns
+                                                    : (stream.packet_ns + response_ns) / 2;
+  figures.replay_frames = std::ceil(ack_ns / frame_ns);
   return figures;
 }
 

@@ -10,6 +10,7 @@ namespace flitwise {
 struct LineRate {
   double credit_round_trip_ns = 0;  // the mean, with the opposite wire idle
   double buffer_flits = 0;          // that sustain the line rate, in both directions at once
+  double replay_frames = 0;         // likewise
   double switch_share = 1;          // of the line rate, from one input to one output
 };
 

@@ -6,11 +6,21 @@
 #include <array>
 #include <utility>
 
+#include "testbench/results/costs.h"
+
 namespace flitwise {
 namespace {
 
 constexpr std::array<std::pair<std::string_view, int>, 5> kStatuses{
     {{"ok", 0}, {"stalled", 3}, {"ops_failed", 5}, {"check_failed", 4}, {"interrupted", 130}}};
+
+Result::FaultRow row_of(const Fault& fault, const Topology& topology) {
+  const std::array<std::string_view, 4> kinds{"link_down", "lane_down", "ber",
+                                              topology.is_gpu(fault.chip) ? "gpu_down" : "switch_down"};
+  return {kinds.at(static_cast<std::size_t>(fault.kind)),
+          topology.name(fault.chip) + (fault.port ? fmt::format(".{}", *fault.port) : ""), to_ns(fault.start),
+          fault.end == kNever ? std::nullopt : std::optional(to_ns(fault.end))};
+}
 
 }  // namespace
 
@@ -61,6 +71,15 @@ void Result::take(const Recorder& recorder, Time end) {
   }
 }
 
+void Result::take_energy(const Fabric& source, const Recorder::Window& window, std::uint64_t bytes,
+                         Time end) {
+  energy.link_watts = link_watts(source.config(), source.topology());
+  // A job that ends by itself is seen to have done so only at the next checkpoint.
+  const Time span = (window.end == kNever && time != 0 ? time : end) - window.start;
+  if (bytes != 0 && span > 0)
+    energy.pj_per_payload_bit = 1000 * energy.link_watts * to_ns(span) / (8 * static_cast<double>(bytes));
+}
+
 void Result::take(const Fabric& source, Time end) {
   fabric = source.stats(end);
   // A job that finishes is seen to have done so only at the next checkpoint.
@@ -83,7 +102,10 @@ void Result::take(const Fabric& source, Time end) {
   }
   const double end_ns = goodput.empty() ? 0 : goodput.back().time_ns;
   double first_ns = end_ns;
-  for (const Fault& fault : source.faults()) first_ns = std::min(first_ns, to_ns(fault.start));
+  for (const Fault& fault : source.faults()) {
+    first_ns = std::min(first_ns, to_ns(fault.start));
+    faults.push_back(row_of(fault, source.topology()));
+  }
   if (first_ns < end_ns) {
     recovery_ns = recovery_time_ns(goodput, first_ns);
   } else if (!source.faults().empty() && status == Status::kOk) {

@@ -54,6 +54,16 @@ struct Result {
     std::string link;
     std::string_view state;
   };
+  struct FaultRow {
+    std::string_view kind;
+    std::string target;
+    double time_ns;
+    std::optional<double> end_ns;
+  };
+  struct Energy {
+    double link_watts = 0;
+    std::optional<double> pj_per_payload_bit;  // if any payload was measured
+  };
   struct RtlBlock {
     std::string name;
     std::uint64_t instances = 0;
@@ -98,6 +108,8 @@ struct Result {
   void take(const Recorder& recorder, Time end);
   // Likewise for the fabric; after the recorder.
   void take(const Fabric& source, Time end);
+  // After both: the links' energy over the measured window, for each bit that was delivered in it.
+  void take_energy(const Fabric& source, const Recorder::Window& window, std::uint64_t bytes, Time end);
 
   Status status = Status::kOk;
   std::vector<std::string> problems;  // behind a status other than ok
@@ -111,7 +123,9 @@ struct Result {
   Throughput throughput;
   std::vector<Goodput::Row> goodput;
   std::optional<double> recovery_ns;  // if a fault struck in the run
+  std::vector<FaultRow> faults;
   std::vector<LinkChange> link_changes;
+  Energy energy;
   Bottleneck bottleneck;
   Fabric::Stats fabric;
   Rtl rtl;

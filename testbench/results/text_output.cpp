@@ -34,8 +34,15 @@ std::string throughput_text(const Result::Throughput& throughput) {
 
 void add_bottleneck(TextTable& table, const Bottleneck& bottleneck) {
   for (const char* label = "Busiest links"; const Bottleneck::Link& link : bottleneck.links) {
+    constexpr double kUnprinted = 0.0005;
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < link.use.size(); ++i) {
+      if (link.use.at(i) >= kUnprinted)
+        parts.push_back(fmt::format("{:.1f}% {}", 100 * link.use.at(i), Bottleneck::kUses.at(i)));
+    }
     table.add({std::exchange(label, ""),
-               fmt::format("{} to {}, {:.1f}% busy", link.from, link.to, 100 * link.utilisation)});
+               fmt::format("{} to {}, {:.1f}% busy{}{}", link.from, link.to, 100 * link.utilisation,
+                           parts.empty() ? "" : ": ", fmt::join(parts, ", "))});
   }
   if (const auto& wait = bottleneck.wait) {
     table.add({"Main wait", fmt::format("{:.2f} ns for {} ({}, {}, {})", wait->row.ns, wait->cause,
@@ -44,6 +51,14 @@ void add_bottleneck(TextTable& table, const Bottleneck& bottleneck) {
 }
 
 }  // namespace
+
+std::string limit_text(const Result& result) {
+  if (result.bottleneck.limit) return result.bottleneck.limit->text() + "\n\n";
+  const bool keeps_up =
+      result.throughput.offered_load && !result.throughput.saturated && result.status == Status::kOk;
+  return keeps_up && result.latency_ns ? "Nothing limits the rate: the fabric carries what is offered.\n\n"
+                                       : "";
+}
 
 std::string summary_text(const Result& result) {
   TextTable table("ll");
@@ -75,6 +90,10 @@ std::string summary_text(const Result& result) {
         {"Codewords", fmt::format("{} sent, {} uncorrectable", phy.codewords, phy.codewords_uncorrectable)});
   }
   add_bottleneck(table, result.bottleneck);
+  if (const Result::Energy& energy = result.energy; energy.pj_per_payload_bit) {
+    table.add({"Links' power", fmt::format("{:.4g} W, or {:.4g} pJ for each bit of payload",
+                                           energy.link_watts, *energy.pj_per_payload_bit)});
+  }
   if (link.credit_stall != 0) {
     table.add({"Credit stalls",
                ns_text(static_cast<double>(link.credit_stall) / kNanosecond) + " ns, summed over ports"});
@@ -111,7 +130,7 @@ std::string summary_text(const Result& result) {
                                               block.instances - block.idle_instances, block.instances,
                                               block.cycles, block.transfers)});
   }
-  return table.text();
+  return limit_text(result) + table.text();
 }
 
 std::string path_text(const Result& result) {

@@ -11,6 +11,8 @@ std::string summary_text(const Result& result);
 
 // The latency, stage by stage and hop by hop. Empty if nothing was measured.
 std::string path_text(const Result& result);
+// The sentence with which the summary begins, or nothing.
+std::string limit_text(const Result& result);
 // The model and the RTL side by side.
 std::string rtl_fabric_text(const Result::RtlFabric& fabric);
 

@@ -33,6 +33,9 @@ class Job {
   virtual Time duration() const { return 0; }
   // Of synthetic traffic.
   virtual Flow flow() const { return {}; }
+  // It could use a higher rate than it gets, and so may have a limit.
+  virtual bool seeks_rate() const { return true; }
+  virtual KernelLoad kernel_load(GpuId /*gpu*/, Time /*now*/) const { return {}; }
   // From 0 to 1, for a progress line.
   virtual double share_done(Time now) const = 0;
   // Who waits for what, a line each.

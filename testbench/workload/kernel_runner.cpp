@@ -35,7 +35,8 @@ void KernelRunner::start(Kernel kernel, std::uint32_t task, Time time) {
   const Time launched = time + kernel.launch;
   const ProtocolSizes sizes(kernel.protocol, setup_.config);
   const std::size_t blocks = kernel.thread_blocks.size();
-  Running& running = running_.emplace_back(Running{std::move(kernel), sizes, task, launched, blocks});
+  Running& running =
+      running_.emplace_back(Running{std::move(kernel), sizes, task, launched, launched, blocks});
   running.place = std::prev(running_.end());
   if (blocks == 0) ended_.push_back({task, launched});
   running.blocks.reserve(blocks);
@@ -67,6 +68,37 @@ Operation KernelRunner::take(Time now) {
   const bool stores = loads_.next_issue() > now || (stores_next_ && stores_.next_issue() <= now);
   stores_next_ = !stores;
   return (stores ? stores_ : loads_).pop();
+}
+
+namespace {
+
+std::string_view setting_to_raise(bool uses_all_channels, bool is_message) {
+  if (uses_all_channels) return "collective.channels";
+  return is_message ? "collective.p2p_gbyte_per_s" : "collective.channel_gbyte_per_s";
+}
+
+}  // namespace
+
+// A thread block cuts its pieces a window ahead of their time.
+KernelLoad KernelRunner::load(Time now) const {
+  const KernelConfig& config = setup_.config;
+  KernelLoad load;
+  for (const Running& running : running_) {
+    if (now < running.launched) continue;
+    for (const ThreadBlockState& block : running.blocks) {
+      if (block.pieces.empty()) continue;
+      if (block.free_at <= now) {
+        load.held += block.waits == 0 && (window_is_full(block) || loads_are_ahead(block)) ? 1 : 0;
+        continue;
+      }
+      ++load.copying;
+      const bool is_message = block.definition->gbyte_per_s == config.p2p_gbyte_per_s;
+      if (const bool uses_all = std::ssize(running.blocks) >= config.channels;
+          uses_all || is_message || load.setting.empty())
+        load.setting = setting_to_raise(uses_all, is_message);
+    }
+  }
+  return load;
 }
 
 void KernelRunner::run_blocks() {

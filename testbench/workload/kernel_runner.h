@@ -10,6 +10,7 @@
 #include "models/blocks/accumulator.h"
 #include "models/gpu/memory_contents.h"
 #include "models/interfaces/workload.h"
+#include "testbench/results/pressure.h"
 #include "testbench/results/recorder.h"
 #include "testbench/workload/kernel.h"
 #include "testbench/workload/op_queue.h"
@@ -53,6 +54,7 @@ class KernelRunner {
   std::uint64_t issued() const { return issued_; }
   bool has_sent() const { return has_sent_; }
   std::uint64_t outstanding() const { return outstanding_; }
+  KernelLoad load(Time now) const;
   // The GPUs that a task's thread blocks wait for, as far as they are known.
   Peers awaited_by(std::uint32_t task) const;
 
@@ -85,6 +87,7 @@ class KernelRunner {
     Kernel kernel;
     ProtocolSizes sizes;
     std::uint32_t task;
+    Time launched;
     Time end;
     std::size_t open_blocks;
     std::list<Running>::iterator place{};

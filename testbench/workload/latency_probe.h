@@ -18,6 +18,7 @@ class LatencyProbe final : public TraceJob {
   bool done() const override { return !is_warming_up() && TraceJob::done(); }
   bool idle() const override { return is_warming_up(); }
   double share_done(Time now) const override { return is_warming_up() ? 0 : TraceJob::share_done(now); }
+  bool seeks_rate() const override { return false; }
   bool is_warming_up() const override { return samples_.size() == 0; }
   void end_warmup(Time start, Warmup::Verdict /*verdict*/) override { plan(start); }
   void conclude(Time now, Result& result) override;

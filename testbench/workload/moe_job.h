@@ -22,6 +22,11 @@ class MoeJob final : public ProgramJob {
 
   bool next_phase(Time now) override;
   double share_done(Time now) const override;
+  KernelLoad kernel_load(GpuId gpu, Time now) const override {
+    KernelLoad load = ProgramJob::kernel_load(gpu, now);
+    load.setting = "collective.moe_channels";
+    return load;
+  }
   void conclude(Time now, Result& result) override;
 
  private:

@@ -13,6 +13,7 @@ class ProgramJob : public Job {
   Workload& workload(GpuId gpu) override { return runners_[gpu]; }
   bool done() const override;
   std::vector<std::string> waits(Fabric& fabric) const override;
+  KernelLoad kernel_load(GpuId gpu, Time now) const override { return runners_[gpu].kernels().load(now); }
   bool abort(Time now) override;
   void conclude(Time now, Result& result) override;
 

@@ -31,7 +31,8 @@ def test_the_example_passes_and_catches_the_early_credit(installed, tmp_path):
 
 
 def test_the_library_brings_no_simulator_of_its_own(installed):
-    needs = subprocess.run(["ldd", installed / "lib/libflitwise_dpi.so"], capture_output=True, text=True).stdout
+    needs = subprocess.run(["ldd", installed / "lib/libflitwise_dpi.so"], capture_output=True,
+                           text=True).stdout
     assert "libstdc++" in needs and "systemc" not in needs
 
 

@@ -21,7 +21,8 @@ flitwise_add_rtl(mine SOURCES same.sv ${link})
 flitwise_add_rtl(piped SOURCES piped.sv ${link})
 flitwise_add_rtl(faulty SOURCES faulty.sv ${link})
 flitwise_add_rtl(faulty BLOCK arbiter TOP pointer_arbiter SOURCES restless.sv SHAPES 4)
-flitwise_add_rtl(ordinary BLOCK arbiter TOP ordinary SOURCES ordinary.sv INCLUDE_DIRS ${FLITWISE_RTL_DIR} SHAPES 4)
+flitwise_add_rtl(ordinary BLOCK arbiter TOP ordinary SOURCES ordinary.sv
+  INCLUDE_DIRS ${FLITWISE_RTL_DIR} SHAPES 4)
 flitwise_add_rtl(faulty BLOCK allocator TOP pointer_arbiter SOURCES pointer_arbiter.sv SHAPES 4)
 """
 ORDINARY = """`timescale 1ns / 1ps
@@ -124,7 +125,8 @@ def test_a_waveform_has_the_internal_signals_up_to_the_mismatch(there):
 
 
 def test_every_failing_seed_is_listed_and_no_waveform_replaces_another(there):
-    done = flitwise("verify --block link=piped --block link=faulty --seed 3 --seeds 3 --json -", status=4, **there)
+    done = flitwise("verify --block link=piped --block link=faulty --seed 3 --seeds 3 --json -", status=4,
+                    **there)
     rows = json.loads(done.stdout)["blocks"]
     assert [[failure["seed"] for failure in row["failures"]] for row in rows] == [[3, 4, 5]] * 2
     assert done.stderr.count("failing seeds: 3, 4, 5") == 2

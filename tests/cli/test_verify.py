@@ -18,7 +18,8 @@ def listed():
 def test_every_block_agrees_with_its_rtl_and_meets_its_contract(compare, tmp_path):
     result = simulate("verify --seed 101 --compare", compare, "--junit", tmp_path / "junit.xml")
     assert [(row["name"], row["shape"]) for row in result["blocks"]] == [
-        (row["name"], row["shape"]) for row in listed() if compare == "lockstep" or row["name"] != "link_peer"]
+        (row["name"], row["shape"]) for row in listed()
+        if compare == "lockstep" or row["name"] != "link_peer"]
     assert all(min(row["cover"].values()) >= row["seeds"] for row in result["blocks"])
     assert all(row["mismatches"] == 0 and row["transfers"] > 1000 for row in result["blocks"])
     suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")

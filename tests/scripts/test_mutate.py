@@ -108,7 +108,8 @@ def test_the_listed_equivalents_match_the_rtl():
     (Fate.TIMED_OUT, True, True, "19 of 20", "19 of 20"),
     (Fate.NOT_COMPILED, False, True, "19 of 19", "19 of 19"),
 ])
-def test_only_a_failed_regression_counts_as_caught(capsys, fate, is_listed, passes, raw, adjusted, monkeypatch):
+def test_only_a_failed_regression_counts_as_caught(capsys, fate, is_listed, passes, raw, adjusted,
+                                                   monkeypatch):
     monkeypatch.setitem(MUTATE["describe"].__globals__, "path_of", "rtl/{}.sv".format)
     results = [(MUTANTS[0], fate)] + [(mutant, Fate.CAUGHT) for mutant in MUTANTS[1:20]]
     assert MUTATE["report"](results, {MUTANTS[0].key: "Why."} if is_listed else {}) == passes

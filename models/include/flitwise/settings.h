@@ -56,6 +56,10 @@ struct LinkConfig {
   int max_replays = 32;                     // in a row without an ACK; one more takes the link down
   double training_ns = 10000;               // from a usable channel until the link is up
 
+  // Of each direction, with or without traffic.
+  double serdes_pj_per_bit = 5;
+  double medium_pj_per_bit = 0;
+
   bool operator==(const LinkConfig&) const = default;
 };
 

@@ -14,17 +14,13 @@ namespace {
 constexpr const char* kDescription = "reference-rtl";
 
 // The RTL has pins or shapes for these, or they belong to the cables, the faults or the software.
-constexpr auto kFreeKeys =
-    std::to_array<std::string_view>({"topology.gpus",          "switch.tile_ports",
-                                     "switch.forwarding",      "phy.ber",
-                                     "phy.burst_probability",  "phy.bit_true",
-                                     "phy.serdes_ns",          "link.cable_m",
-                                     "link.ns_per_m",          "link.medium",
-                                     "link.medium_ns",         "link.buffer_flits",
-                                     "link.flow_control",      "link.control_interval_ns",
-                                     "link.sequence_bits",     "link.replay_frames",
-                                     "link.replay_timeout_ns", "link.max_replays",
-                                     "link.training_ns",       "gpu.memory_bytes"});
+constexpr auto kFreeKeys = std::to_array<std::string_view>(
+    {"topology.gpus",          "switch.tile_ports",  "switch.forwarding",      "phy.ber",
+     "phy.burst_probability",  "phy.bit_true",       "phy.serdes_ns",          "link.cable_m",
+     "link.ns_per_m",          "link.medium",        "link.medium_ns",         "link.serdes_pj_per_bit",
+     "link.medium_pj_per_bit", "link.buffer_flits",  "link.flow_control",      "link.control_interval_ns",
+     "link.sequence_bits",     "link.replay_frames", "link.replay_timeout_ns", "link.max_replays",
+     "link.training_ns",       "gpu.memory_bytes"});
 constexpr auto kFreeGroups = std::to_array<std::string_view>({"fault.", "collective.", "run."});
 constexpr auto kDelayKeys =
     std::to_array<std::string_view>({"phy.fec_processing_ns", "switch.pipeline_ns", "switch.wire_cycles",

@@ -1,0 +1,240 @@
+#include "testbench/results/limit.h"
+
+#include <fmt/format.h>
+
+#include "models/switch/core_sizes.h"
+#include "testbench/results/line_rate.h"
+
+namespace flitwise {
+namespace {
+
+constexpr double kFull = 0.96;         // of something that has a rate
+constexpr double kBusy = 0.6;          // likewise, in a job that stops and goes
+constexpr double kExhausted = 0.5;     // of something that is taken and given back
+constexpr double kBackedUp = 0.25;     // a wait in a receive buffer, over the round trip of its credits
+constexpr double kLeastStall = 0.1;    // of the time
+constexpr double kLeastActive = 0.25;  // of a run
+
+class LimitSearch {
+ public:
+  LimitSearch(const Fabric& fabric, const Pressure& pressure, bool is_saturated)
+      : fabric_(&fabric),
+        config_(&fabric.config()),
+        topology_(&fabric.topology()),
+        pressure_(&pressure),
+        is_saturated_(is_saturated) {}
+
+  // From the far end of a packet's way back to its source. Each step names only what the earlier ones cannot
+  // have caused.
+  std::optional<Limit> find() {
+    using Step = void (LimitSearch::*)(ChipId);
+    const std::initializer_list<std::pair<Step, double>> steps{
+        {&LimitSearch::rates, kFull},
+        {&LimitSearch::channels, 0.9},
+        {&LimitSearch::links, kExhausted},
+        {&LimitSearch::targets, kExhausted},
+        {&LimitSearch::rates, is_saturated_ ? kFull : 0.85},
+        {&LimitSearch::cores, kBackedUp},
+        {&LimitSearch::grants, kExhausted},
+        {&LimitSearch::requests, kExhausted},
+        {&LimitSearch::channels, kBusy},
+        {&LimitSearch::windows, kExhausted},
+        {&LimitSearch::rates, kBusy}};
+    for (const auto& [step, least] : steps) {
+      most_ = least;
+      for (ChipId chip = 0; chip < topology_->chips(); ++chip) (this->*step)(chip);
+      if (limit_) break;
+    }
+    return limit_;
+  }
+
+ private:
+  const Pressure::ChipSide& at(ChipId chip) const { return pressure_->chips[chip]; }
+  const Topology::Peer& peer(ChipId chip, Port port) const { return topology_->ports(chip)[port]; }
+
+  // The fullest counts, and of equals the first.
+  bool beats(double fullness) {
+    if (fullness <= most_) return false;
+    most_ = fullness + 1e-3;
+    return true;
+  }
+  void suspect(ChipId chip, double share, const char* resource, std::string_view setting, const char* state) {
+    if (beats(share))
+      limit_ = {resource, topology_->name(chip), std::string(setting), evidence(share, state)};
+  }
+  static std::string evidence(double share, const char* state) {
+    return fmt::format("{} {:.0f}% of the time", state, 100 * share);
+  }
+  void name_link(ChipId chip, Port port, const char* resource, const char* key, std::string why) {
+    const Topology::Peer& far = peer(chip, port);
+    limit_ = {resource,
+              fmt::format("{}.{} to {}.{}", topology_->name(chip), port, topology_->name(far.chip), far.port),
+              fmt::format("tier{}.{}", far.tier + 1, key), std::move(why)};
+  }
+
+  // How much of a wire's idle time a stall explains.
+  static double explained(const Pressure::PortSide& port, double stalled) {
+    constexpr double kLeastIdle = 0.015;
+
+    return 1 - port.wire < kLeastIdle || stalled < kLeastStall ? 0 : std::min(1.0, stalled / (1 - port.wire));
+  }
+  static bool is_full(const Pressure::PortSide& port) {
+    return port.wire > kFull || explained(port, port.starved + port.replay) > kExhausted;
+  }
+  // What a port's packets wait at its peer, beyond the time that an idle chip keeps them.
+  double backlog(ChipId chip, Port port) const {
+    const Pressure::PortSide& side = at(chip).ports[port];
+    const Topology::Peer& far = peer(chip, port);
+    const double idle_ns = side.packet_ns + (!topology_->is_gpu(far.chip) ? idle_delay_ns(config_->switches)
+                                             : topology_->gpus_forward()  ? config_->gpu.forward_ns
+                                                                          : 0);
+    return (side.held_ns - idle_ns) / (to_ns(fabric_->tiers()[far.tier].link.round_trip) + idle_ns);
+  }
+
+  void rates(ChipId chip) {
+    const Pressure::ChipSide& side = at(chip);
+    const GpuConfig& gpu = config_->gpu;
+    suspect(chip, side.memory, "memory", "gpu.memory_gbyte_per_s", "busy");
+    suspect(chip, side.atomics, "atomics on one word", "gpu.atomic_ns", "queued");
+    suspect(chip, side.adders, "the switch's adders", "switch.reduction_gbyte_per_s", "busy");
+    for (const bool copies : {false, true}) {
+      const Pressure::Engine& engine = side.engines.at(copies ? 1 : 0);
+      const double own = copies ? gpu.copy_gbyte_per_s : gpu.compute_gbyte_per_s;
+      suspect(chip, engine.busy, copies ? "the copy engine" : "the compute engine",
+              2 * engine.writing > engine.busy && gpu.write_gbyte_per_s < own ? "gpu.write_gbyte_per_s"
+              : copies                                                        ? "gpu.copy_gbyte_per_s"
+                                                                              : "gpu.compute_gbyte_per_s",
+              "busy");
+    }
+    for (Port port = 0; port < static_cast<Port>(side.ports.size()); ++port) {
+      const Pressure::PortSide& own = side.ports[port];
+      const bool waits_for_itself =
+          explained(own, own.replay + (backlog(chip, port) < kBackedUp ? own.starved : 0)) > kExhausted;
+      if (!waits_for_itself && beats(own.wire))
+        name_link(chip, port, "the wire", "phy.lanes", evidence(own.wire, "full"));
+    }
+  }
+
+  // Credits that come back late because the peer holds its packets are not short.
+  void links(ChipId chip) {
+    for (Port port = 0; port < static_cast<Port>(at(chip).ports.size()); ++port) {
+      const Pressure::PortSide& own = at(chip).ports[port];
+      const bool pauses = fabric_->tiers()[peer(chip, port).tier].link.pauses;
+      const bool is_backed_up = backlog(chip, port) >= kBackedUp;
+      const auto is_worst = [&](double stalled) {
+        return explained(own, stalled) > kExhausted && beats(1 + stalled);
+      };
+      // A paused peer may refuse frames, which then stay in the replay buffer.
+      if (!(pauses && is_backed_up) && is_worst(own.replay))
+        name_link(chip, port, "the replay buffer", "link.replay_frames", evidence(own.replay, "full"));
+      if (!is_backed_up && is_worst(own.starved)) {
+        name_link(chip, port, pauses ? "the receive buffer's pauses" : "credits", "link.buffer_flits",
+                  evidence(own.starved, pauses ? "in force" : "used up"));
+      }
+    }
+  }
+
+  void targets(ChipId chip) {
+    suspect(chip, at(chip).target, "the target's places for requests", "transaction.target_requests",
+            "all taken");
+    // Entries are also held by packets that cannot leave.
+    if (std::ranges::any_of(at(chip).ports, is_full)) return;
+    suspect(chip, at(chip).entries, "the switch's reduction table", "switch.reduction_entries", "full");
+  }
+
+  void cores(ChipId chip) {
+    if (topology_->is_gpu(chip) || std::ranges::any_of(at(chip).ports, is_full)) return;
+    double backlogs = 0;
+    double weights = 0;
+    double packet_ns = 0;
+    double outputs = 0;
+    double stalled = 0;
+    for (Port port = 0; const Topology::Peer& far : topology_->ports(chip)) {
+      const Pressure::PortSide& input = at(far.chip).ports[far.port];
+      backlogs += input.wire * backlog(far.chip, far.port);
+      packet_ns += input.wire * input.packet_ns;
+      weights += input.wire;
+      stalled = std::max(stalled, input.starved + input.replay);
+      outputs = std::max(outputs, at(chip).ports[port++].wire);
+    }
+    // A burst that fits its buffer holds up no sender.
+    if (weights == 0 || (!is_saturated_ && stalled < kLeastStall) || !beats(backlogs / weights)) return;
+    const auto [resource, setting] = core_part(chip, packet_ns / weights);
+    limit_ = {resource, topology_->name(chip), setting,
+              fmt::format("with its inputs backed up and no output more than {:.0f}% full", 100 * outputs)};
+  }
+
+  // The buffer that is furthest below its automatic size, or else the paths.
+  std::pair<const char*, const char*> core_part(ChipId chip, double packet_ns) const {
+    const SwitchConfig& own = config_->switches;
+    if (packet_ns / own.speedup < 1 / own.clock_ghz) return {"the switch's core", "switch.clock_ghz"};
+    SwitchConfig automatic = own;
+    automatic.output_flits = automatic.row_flits = automatic.column_flits = automatic.pool_flits =
+        std::nullopt;
+    const std::vector<const LinkProfile*> links = link_profiles(*topology_, fabric_->tiers(), chip);
+    const CoreSizes sizes(own, links.size(), links.front()->longest_flits);
+    const CoreSizes enough(automatic, links.size(), links.front()->longest_flits);
+    const auto share = [](double has, double needs) { return has / needs; };
+    const auto [least, setting] = std::min<std::pair<double, const char*>>(
+        {{share(output_queue_flits(own, links), output_queue_flits(automatic, links)), "switch.output_flits"},
+         {share(sizes.row_flits, enough.row_flits), "switch.row_flits"},
+         {share(sizes.column_flits, enough.column_flits), "switch.column_flits"},
+         {share(sizes.pool_flits, enough.pool_flits), "switch.pool_flits"}},
+        [](const auto& a, const auto& b) { return a.first < b.first; });
+    return least < 1 ? std::pair{"the switch's queues", setting}
+                     : std::pair{"the switch's core", "switch.speedup"};
+  }
+
+  // A flow asks only for what it has queued.
+  void grants(ChipId chip) {
+    const CellProfile* const cells = fabric_->cells();
+    const bool queues_less = cells != nullptr && cells->queue_packets < cells->reassembly_packets;
+    suspect(chip, at(chip).grants, "grants", queues_less ? "cells.queue_packets" : "cells.reassembly_packets",
+            "awaited");
+  }
+
+  static double held(const Pressure::Engine& engine, IssueUnit::Hold hold) {
+    return engine.holds.at(static_cast<std::size_t>(hold));
+  }
+  void requests(ChipId chip) {
+    for (const bool copies : {false, true}) {
+      const Pressure::Engine& engine = at(chip).engines.at(copies ? 1 : 0);
+      suspect(chip, held(engine, IssueUnit::Hold::kTags), "tags", "transaction.tags", "all in use");
+      suspect(chip, held(engine, IssueUnit::Hold::kRequests),
+              copies ? "the copy engine's requests" : "the compute engine's requests",
+              copies ? "gpu.copy_requests" : "gpu.compute_requests", "all outstanding");
+      if (std::ranges::none_of(at(chip).ports, is_full))
+        suspect(chip, held(engine, IssueUnit::Hold::kQueues), "the send queues", "transaction.queue_flits",
+                "full");
+    }
+  }
+
+  void channels(ChipId chip) {
+    suspect(chip, at(chip).channels, "a kernel's channels", at(chip).channel_setting, "copying");
+  }
+  void windows(ChipId chip) {
+    suspect(chip, at(chip).windows, "the windows of a kernel's channels", "collective.window_bytes", "full");
+  }
+
+  const Fabric* fabric_;
+  const SystemConfig* config_;
+  const Topology* topology_;
+  const Pressure* pressure_;
+  bool is_saturated_;
+  double most_ = 0;
+  std::optional<Limit> limit_;
+};
+
+}  // namespace
+
+std::string Limit::text() const {
+  return fmt::format("The rate is limited by {} at {}, {}; {} {}.", resource, place, evidence,
+                     setting.ends_with("_ns") ? "lower" : "raise", setting);
+}
+
+std::optional<Limit> find_limit(const Fabric& fabric, const Pressure& pressure, bool is_saturated) {
+  if (pressure.active < kLeastActive) return std::nullopt;
+  return LimitSearch(fabric, pressure, is_saturated).find();
+}
+
+}  // namespace flitwise

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "testbench/results/pressure.h"
+
+namespace flitwise {
+
+// What holds the rate down.
+struct Limit {
+  std::string resource;
+  std::string place;
+  std::string setting;   // to raise; the one time among them is to be lowered
+  std::string evidence;  // completes a sentence
+
+  std::string text() const;
+};
+
+// Back-pressure fills all that lies before a limit, so it is the resource that is full though nothing beyond
+// it holds it up. `is_saturated` says that the job offers more than it gets throughout.
+std::optional<Limit> find_limit(const Fabric& fabric, const Pressure& pressure, bool is_saturated);
+
+}  // namespace flitwise
