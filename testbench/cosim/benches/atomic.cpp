@@ -32,6 +32,19 @@ class AtomicFollower final : public StepFollower<AtomicAlu> {
   RtlSignal& result_ = output("result_o", size());
 };
 
+void try_each_bit(AtomicFollower& rtl, unsigned width) {
+  for (unsigned place = 0; place < 2 * width; ++place) {
+    for (const OpKind kind :
+         {OpKind::kAtomicAdd, OpKind::kAtomicCas, OpKind::kAtomicMin, OpKind::kAtomicMax}) {
+      const Word old = bit(place / 2) - 1;
+      const Word other = old ^ bit(place / 2);
+      const AtomicAlu::Inputs in{kind, width / (place % 2 == 0 ? 8 : 16), old,
+                                 kind == OpKind::kAtomicAdd ? 1 : other, other};
+      rtl.compare(in, AtomicAlu::eval(in));
+    }
+  }
+}
+
 // Operands are often corners, equal, one bit apart, or such that their sum just wraps.
 void exercise_atomic(Bench& bench) {
   auto& rtl = bench.make<AtomicFollower>();
@@ -54,18 +67,8 @@ void exercise_atomic(Bench& bench) {
       operations.hit((2 * (static_cast<unsigned>(in.kind) - kFirstAtomic)) + (in.bytes == width / 8 ? 1 : 0));
     }
   }
-  bench.direct("each_bit_decides_a_carry_and_a_comparison", 16 * std::uint64_t{width}, [&] {
-    for (unsigned place = 0; place < 2 * width; ++place) {
-      for (const OpKind kind :
-           {OpKind::kAtomicAdd, OpKind::kAtomicCas, OpKind::kAtomicMin, OpKind::kAtomicMax}) {
-        const Word old = bit(place / 2) - 1;
-        const Word other = old ^ bit(place / 2);
-        const AtomicAlu::Inputs in{kind, width / (place % 2 == 0 ? 8 : 16), old,
-                                   kind == OpKind::kAtomicAdd ? 1 : other, other};
-        rtl.compare(in, AtomicAlu::eval(in));
-      }
-    }
-  });
+  bench.direct("each_bit_decides_a_carry_and_a_comparison", 16 * std::uint64_t{width},
+               [&] { try_each_bit(rtl, width); });
 }
 
 void place_atomic(Placement& at) {

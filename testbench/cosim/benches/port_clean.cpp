@@ -40,12 +40,12 @@ class ModelPort final : private PhyService, private LinkClient {
 
   // Runs the model's cycle, and loads the outputs that it expects. It has no training.
   void expect(bool is_trained) {
-    for (Vc vc = 0; vc < scene_->vcs; ++vc) rtl_->tx_left.put((left_ >> vc) & 1U, vc);
+    for (Vc vc = 0; vc < static_cast<Vc>(scene_->vcs); ++vc) rtl_->tx_left.put((left_ >> vc) & 1U, vc);
     left_ = 0;
     for (; !to_submit_.empty() && to_submit_.front()->stamp == Clock().edge(cycle_); to_submit_.pop_front())
       link_.submit(cycle_, 0, to_submit_.front());
     link_.transmit(cycle_);
-    for (Vc vc = 0; vc < scene_->vcs; ++vc) expect_word(vc);
+    for (Vc vc = 0; vc < static_cast<Vc>(scene_->vcs); ++vc) expect_word(vc);
     expect_beat(is_trained);
     rtl_->rx_error.put(0);
     rtl_->up.put(1);

@@ -234,7 +234,7 @@ void PortTraffic::take_word(Vc vc) {
 }
 
 void PortTraffic::observe() {
-  for (Vc vc = 0; vc < channels_.size(); ++vc) {
+  for (Vc vc = 0; vc < static_cast<Vc>(channels_.size()); ++vc) {
     check_queue(vc);
     take_word(vc);
   }

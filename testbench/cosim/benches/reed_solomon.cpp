@@ -83,6 +83,22 @@ std::vector<Symbol> draw_symbols(Bench& bench, const RsCode& code) {
                                   : draw_codeword(bench, code, code.parity() + bench.between(1, 40));
 }
 
+template <class Twin>
+void send_words_of_each_length(Bench& bench, RsFollower<Twin>& rtl, const RsCode& code) {
+  Twin twin(code);
+  for (unsigned length = 1; length <= bench.size(1); ++length) {
+    const std::vector<Symbol> symbols = draw_codeword(bench, code, rs544().symbols);
+    for (std::size_t sent = 0; sent < symbols.size(); sent += length) {
+      RsWord in{.first = sent == 0};
+      in.count = std::min<std::size_t>(symbols.size() - sent, length);
+      std::copy_n(symbols.data() + sent, in.count, in.symbols.begin());
+      rtl.compare(in, twin.eval());
+      twin.tick(in);
+    }
+  }
+  rtl.compare({}, twin.eval());
+}
+
 // Both blocks get whole codewords, in words of every length and with noise in their invalid symbols. After a
 // reset, `first` may be left out. At the model's own width some go through its short cut.
 template <class Twin>
@@ -115,20 +131,8 @@ void exercise_reed_solomon(Bench& bench) {
       }
     }
   }
-  bench.direct("whole_codeword_in_words_of_each_length", std::uint64_t{4} * rs544().symbols, [&] {
-    Twin twin(code);
-    for (unsigned length = 1; length <= width; ++length) {
-      const std::vector<Symbol> symbols = draw_codeword(bench, code, rs544().symbols);
-      for (std::size_t sent = 0; sent < symbols.size(); sent += length) {
-        RsWord in{.first = sent == 0};
-        in.count = std::min<std::size_t>(symbols.size() - sent, length);
-        std::copy_n(symbols.data() + sent, in.count, in.symbols.begin());
-        rtl.compare(in, twin.eval());
-        twin.tick(in);
-      }
-    }
-    rtl.compare({}, twin.eval());
-  });
+  bench.direct("whole_codeword_in_words_of_each_length", std::uint64_t{4} * rs544().symbols,
+               [&] { send_words_of_each_length(bench, rtl, code); });
 }
 
 template <class Twin>

@@ -18,6 +18,13 @@ class SprayerFollower final : public StepFollower<CellSprayer> {
     step(in.cell ? 1 : 0);
   }
 
+  void hold(CellSprayer& twin, const CellSprayer::Inputs& in, Cycle cycles) {
+    for (; cycles != 0; --cycles) {
+      compare(in, twin.eval(in));
+      twin.tick(in);
+    }
+  }
+
  private:
   RtlSignal& cell_ = input("cell_i");
   RtlSignal& flow_ = input("flow_i", index_bits(size(0)));
@@ -37,12 +44,6 @@ void exercise_sprayer(Bench& bench) {
     const unsigned live = bench.random.chance(0.3) ? paths : 1 + any(paths);
     return CellSprayer::Inputs{.cell = true, .flow = flow, .paths = live, .offset = any(live)};
   };
-  const auto send = [&](CellSprayer& twin, const CellSprayer::Inputs& in, Cycle cycles) {
-    for (; cycles != 0; --cycles) {
-      rtl.compare(in, twin.eval(in));
-      twin.tick(in);
-    }
-  };
   while (bench.next_episode()) {
     CellSprayer twin(flows);
     std::vector<CellSprayer::Inputs> active(bench.between(1, kMostActiveFlows));
@@ -57,19 +58,19 @@ void exercise_sprayer(Bench& bench) {
       CellSprayer::Inputs in = next;
       if (!bench.random.chance(busy))
         in = {.flow = any(UINT32_MAX), .paths = any(UINT32_MAX), .offset = any(UINT32_MAX)};
-      send(twin, in, in.cell && bench.random.chance(0.003) ? 2 * kSettlingCycles : 1);
+      rtl.hold(twin, in, in.cell && bench.random.chance(0.003) ? 2 * kSettlingCycles : 1);
       rtl.maybe_rest(bench, twin.eval({}));
     }
   }
   bench.direct("two_rounds_over_all_paths", 2 * std::uint64_t{paths}, [&] {
     CellSprayer twin(flows);
-    send(twin, {.cell = true, .flow = flows - 1, .paths = paths, .offset = paths - 1}, Cycle{2} * paths);
+    rtl.hold(twin, {.cell = true, .flow = flows - 1, .paths = paths, .offset = paths - 1}, Cycle{2} * paths);
   });
   bench.direct("each_flow_keeps_its_turn", 4 * std::uint64_t{flows}, [&] {
     CellSprayer twin(flows);
     for (unsigned cell = 0; cell < 3 * flows; ++cell)
-      send(twin, {.cell = true, .flow = cell % flows, .paths = paths, .offset = cell % flows % paths},
-           1 + any(2));
+      rtl.hold(twin, {.cell = true, .flow = cell % flows, .paths = paths, .offset = cell % flows % paths},
+               1 + any(2));
   });
 }
 

@@ -173,7 +173,7 @@ void LinkPeer::pass_frame_on(const SenderContract::Sent& sent) {
 }
 
 void LinkPeer::retrain() {
-  if (!training_) training_.emplace();
+  if (!training_) training_ = Training{};
 }
 
 // Before and after retrain_i, the design has time to finish what it has in hand.
@@ -191,7 +191,7 @@ void LinkPeer::train(LinkCycle& ports) {
 
 void LinkPeer::restart_model() {
   LinkLayer::Status design{.frames_accepted = static_cast<std::uint32_t>(receiver_.frames_accepted())};
-  for (Vc vc = 0; vc < plan_.vcs; ++vc)
+  for (Vc vc = 0; vc < static_cast<Vc>(plan_.vcs); ++vc)
     design.buffers.at(vc) = {receiver_.flits_freed(vc), receiver_.flits_held(vc)};
   model_.take_down(cycle_ + 1, design);
   model_.link.bring_up(0, design);

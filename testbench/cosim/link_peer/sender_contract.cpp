@@ -228,7 +228,7 @@ void SenderContract::watch_progress(const LinkCycle& ports) {
   if (!ports.tx_ready || ports.tx_beat) return;
   bool has_packet = false;
   bool has_credits = open_bytes_ != 0;
-  for (Vc vc = 0; vc < channels_.size(); ++vc) {
+  for (Vc vc = 0; vc < static_cast<Vc>(channels_.size()); ++vc) {
     const std::optional<std::uint32_t> flits = next_flits(vc, ports);
     has_packet = has_packet || flits;
     has_credits = has_credits || (flits && drawn_from_pool(vc, *flits) <= settings_.shared_flits);

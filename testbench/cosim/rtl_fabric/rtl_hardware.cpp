@@ -60,7 +60,7 @@ RtlHardware::RtlHardware(const Shapes& shapes, const Fabric& fabric, std::uint64
   // As long as all the requests of all GPUs take on one wire, so that congestion alone seldom trips it.
   if (fabric.links_can_fail())
     retry_period_ = Cycle{config.topology.gpus} * config.transaction.tags * config.longest_flits() / 2;
-  for (GpuId id = 0; id < config.topology.gpus; ++id) {
+  for (GpuId id = 0; id < static_cast<GpuId>(config.topology.gpus); ++id) {
     gpus_.emplace_back(shapes, fabric, id, seed);
     wire(fabric, id);
   }

@@ -7,7 +7,7 @@ namespace flitwise {
 RtlRun::RtlRun(const RtlHardware::Shapes& shapes, const Fabric& fabric,
                std::span<const std::unique_ptr<Job>> jobs, std::uint64_t seed)
     : fabric_(&fabric), job_(jobs.front().get()), hardware_(shapes, fabric, seed) {
-  for (GpuId id = 0; id < fabric.topology().gpus(); ++id) {
+  for (GpuId id = 0; id < static_cast<GpuId>(fabric.topology().gpus()); ++id) {
     const RtlHardware::Gpu& gpu = hardware_.gpu(id);
     memories_.emplace_back(shapes.endpoint.sizes[2], shapes.endpoint.sizes[3]);
     RtlHost& host = hosts_.emplace_back(id, gpu.endpoint, memories_, Random(seed, "rtl data", id));
@@ -98,7 +98,7 @@ bool RtlRun::run(Time expected, const GoOn& go_on) {
 void RtlRun::fill_in(Result::Rtl& rtl) const {
   const auto cycles = static_cast<std::uint64_t>(hardware_.cycle());
   std::uint64_t requests = 0;
-  Result::RtlFabric& fabric = rtl.fabric.emplace();
+  Result::RtlFabric& fabric = rtl.fabric.emplace(Result::RtlFabric{});
   for (const RtlHost& host : hosts_) {
     requests += host.packets;
     fabric.bytes_read_back += host.bytes_read_back;
