@@ -105,6 +105,16 @@ class Engine {
     (job != nullptr ? job->awaited : overrun_[stream]) = ticket;
   }
 
+  const Ring<Job>& jobs() const { return jobs_; }
+  void shorten(std::uint32_t number, std::uint64_t bytes) {
+    for (std::uint32_t place = 0; place < jobs_.size(); ++place) {
+      Job& job = jobs_[place];
+      if (job.number != number || job.rest.flags.posted) continue;
+      job.rest.address += bytes;
+      job.rest.bytes -= bytes;
+    }
+  }
+
   // Drops what is not yet cut of an operation that has failed, and returns its size.
   std::uint64_t cancel(std::uint32_t number) {
     std::uint64_t dropped = 0;

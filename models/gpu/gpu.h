@@ -45,6 +45,7 @@ class Gpu final : public Chip, private TransactionTarget {
   const MemoryContents& memory() const { return memory_.contents(); }
   void attach(ExternalMemory& memory) { memory_.attach(memory); }
   const IssueUnit& issue_unit() const { return issue_; }
+  IssueUnit& issue_unit() { return issue_; }
   const MemoryUnit& memory_unit() const { return memory_; }
   Probe& issue_probe() { return issue_.probe; }
   Probe& memory_probe() { return memory_.probe; }

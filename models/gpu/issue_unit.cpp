@@ -190,6 +190,25 @@ IssueUnit::Hold IssueUnit::hold(bool copies) const {
   return Hold::kNone;
 }
 
+std::vector<IssueUnit::LongAccess> IssueUnit::long_accesses() const {
+  constexpr std::uint64_t kLongestShort = 32768;
+  std::vector<LongAccess> accesses;
+  for (const Engine& engine : engines_) {
+    for (std::uint32_t place = 0; place < engine.jobs().size(); ++place) {
+      const Engine::Job& job = engine.jobs()[place];
+      if (job.bytes > kLongestShort && !job.rest.flags.posted)
+        accesses.push_back({job.number, job.rest, job.bytes - outstanding_[job.number].bytes_left});
+    }
+  }
+  std::ranges::sort(accesses, {}, &LongAccess::number);
+  return accesses;
+}
+
+void IssueUnit::shorten(std::uint32_t number, std::uint64_t bytes) {
+  for (Engine& engine : engines_) engine.shorten(number, bytes);
+  outstanding_[number].bytes_left -= bytes;
+}
+
 inline void IssueUnit::complete(const Packet& last, const Completion& completion) {
   probe.show<Completed>(completion);
   workload(last.stream).complete(completion);

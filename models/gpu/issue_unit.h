@@ -62,6 +62,16 @@ class IssueUnit final : public TransactionInitiator {
   const EnginePace& pace(bool copies) const { return paces_.at(copies ? 1 : 0); }
   Hold hold(bool copies) const;
 
+  // Between windows, for fast-forward: the accesses of over 32 KiB that are being cut, by their numbers.
+  struct LongAccess {
+    std::uint32_t number;
+    Operation rest;
+    std::uint64_t answered;  // bytes
+  };
+  std::vector<LongAccess> long_accesses() const;
+  // The next bytes of one count as answered.
+  void shorten(std::uint32_t number, std::uint64_t bytes);
+
   Probe probe;
 
  private:

@@ -9,6 +9,7 @@
 
 #include "models/base/check.h"
 #include "testbench/checkers/stall.h"
+#include "testbench/workload/fast_forward.h"
 #include "testbench/workload/merged_workload.h"
 
 namespace flitwise {
@@ -31,6 +32,13 @@ Time last_repair(const Fabric& fabric) {
   Time last = 0;
   for (const Fault& fault : fabric.faults()) last = std::max(last, fault.end == kNever ? 0 : fault.end);
   return last;
+}
+
+// By then every loss has been made good, or has failed its operation.
+Time after_faults(const Fabric& fabric, Time stall_limit) {
+  Time last = last_repair(fabric);
+  for (const Fault& fault : fabric.faults()) last = std::max(last, fault.start);
+  return fabric.faults().empty() ? 0 : last + stall_limit;
 }
 
 void audit(Result& result, Fabric& fabric) {
@@ -95,10 +103,13 @@ Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
   Scheduler& scheduler = fabric.scheduler();
   Warmup warmup(fabric, kCheckpoint, job.duration());
   Time busy_since = last_repair(fabric);
+  FastForward fast_forward(
+      job, fabric, supervision.fast_forwards ? after_faults(fabric, supervision.stall_limit) : kNever);
   for (Time now = 0; now < job.window().end;) {
     look_at_warmup(warmup, now, fabric, job, backgrounds, result);
     const Time stop = job.is_warming_up() ? warmup.next_look() : job.window().end;
     if (job.done() && job.next_phase(now)) busy_since = std::max(busy_since, now);
+    fast_forward.look(now);
     const Time next = scheduler.next_work();
     if (job.done() && !backgrounds.empty()) return now;
     if (next == kNever && stop == kNever) {
@@ -147,6 +158,7 @@ Result run_job(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
   Result result;
   std::optional<PressureWatch> watch;
   const Time end = supervise(fabric, job, backgrounds, supervision, watch, result);
+  result.skipped = job.skipped();
   job.conclude(end, result);
   result.take(fabric, end);
   result.take_energy(fabric, job.window(), job.totals().window_bytes, end);

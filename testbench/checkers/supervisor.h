@@ -14,6 +14,7 @@ struct Supervision {
   Time stall_limit = kLastTime;
   // Called at each checkpoint with the simulated time. Returning false interrupts the run.
   std::function<bool(Time)> go_on = [](Time) { return true; };
+  bool fast_forwards = false;
 };
 
 // Synthetic traffic beside a job. On each GPU the job is one stream, and those of each traffic class share

@@ -148,6 +148,7 @@ int run_collective(const Arguments& arguments) {
                                   {"busbw_gbyte_per_s", "Busbw (GB/s)"},
                                   {"wire_bytes_per_gpu", "On wires (B/GPU)"},
                                   {"wrong", "Wrong"}};
+  if (result.skipped.time != 0) columns.push_back({"simulated_share", "Simulated"});
   const bool has_groups = spec.groups.size() > 1;
   if (has_groups) columns.insert(columns.begin() + 1, {"group", "Group"});
   const std::string ranks = has_groups ? fmt::format("{} groups", spec.groups.size())

@@ -42,6 +42,7 @@ std::vector<Option> simulating(std::vector<Option> own, const Option& json = kJs
         "Of those two, such as gpu3,switch0 (default: all GPUs; gpu0 and its first peer)"},
        {"--record-from", "TIME", "Of those two (default: the end of the warm-up; 0)"},
        {"--record-ops", "N", "Operations on the timeline", "100"},
+       {"--exact", "", "Simulate every packet, however long the job"},
        {"--threads", "N", "Advance chips on this many threads; changes no result", "1"},
        {"--window", "TIME", "Advance chips in shorter steps than the longest possible; changes no result"},
        {"--chip-order", "ORDER", "forward, reverse or shuffled; changes no result", "forward"}});

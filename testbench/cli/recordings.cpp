@@ -63,6 +63,7 @@ void Recordings::conclude(Result& result) {
   measured_ = (is_whole ? window.end : last) - window.start;
   if (flows_ && (has_background_ || flows_->classes() > 1)) {
     result.classes = flows_->class_rows(measured_);
+    result.classes.at(job_->traffic_class).gbyte_per_s += gbyte_per_s(result.skipped.bytes, measured_);
   } else {
     result.classes = {{0, result.latency_ns, gbyte_per_s(job_->totals().window_bytes, measured_)}};
   }

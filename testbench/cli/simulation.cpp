@@ -32,6 +32,9 @@ constexpr auto kNotInConfig = std::to_array<std::string_view>(
      "--threads", "--counters", "--flows", "--timeline", "--waves", "--record-chips", "--record-from",
      "--record-ops"});
 
+constexpr std::array kNeedEveryPacket{"--exact", "--rtl",      "--background", "--counters",
+                                      "--flows", "--timeline", "--waves"};
+
 Scheduling read_scheduling(const Arguments& arguments) {
   static constexpr std::array<std::string_view, 3> kOrders{"forward", "reverse", "shuffled"};
   Scheduling scheduling;
@@ -120,13 +123,16 @@ Result Simulation::run(Job& job) {
   const RtlInstances rtl(*arguments_, system_, *fabric_, job, seed_);
   add_notes(rtl.notes());
   recordings_.emplace(*arguments_, *fabric_, job);
+  const bool fast_forwards =
+      !fabric_->carries_bytes() &&
+      std::ranges::none_of(kNeedEveryPacket, [&](const char* option) { return arguments_->has(option); });
   Progress progress;
   const auto go_on = [&](Time now) {
-    progress.show(now, job.share_done(now));
+    progress.show(now + job.skipped().time, job.share_done(now));
     return !Progress::interrupted();
   };
-  Result result =
-      run_job(*fabric_, job, backgrounds, {stall_limit(config(), *fabric_, !backgrounds.empty()), go_on});
+  Result result = run_job(*fabric_, job, backgrounds,
+                          {stall_limit(config(), *fabric_, !backgrounds.empty()), go_on, fast_forwards});
   const auto rtl_goes_on = [&](Time now) {
     progress.show(now, std::min(1.0, to_ns(now) / std::max(1.0, to_ns(result.time))));
     return !Progress::interrupted();

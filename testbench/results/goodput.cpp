@@ -14,6 +14,19 @@ void Goodput::widen() {
   bin_ = Clock(2 * bin_.period());
 }
 
+void Goodput::add_evenly(Time start, Time length, std::uint64_t bytes) {
+  const Time end = start + length;
+  add(end, 0);
+  while (start < end) {
+    const Time until = std::min(end, bin_.edge(bin_.floor(start) + 1));
+    const auto part = until == end ? bytes
+                                   : static_cast<std::uint64_t>(static_cast<double>(bytes) *
+                                                                to_ns(until - start) / to_ns(end - start));
+    add(std::exchange(start, until), part);
+    bytes -= part;
+  }
+}
+
 void Goodput::merge(const Goodput& other) {
   while (bin_.period() < other.bin_.period()) widen();
   for (Cycle bin = 0; bin < kBins; ++bin) add(other.bin_.edge(bin), other.bytes_[bin]);

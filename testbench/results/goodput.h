@@ -21,6 +21,7 @@ class Goodput {
     }
     bytes_[bin_.floor(time)] += bytes;
   }
+  void add_evenly(Time start, Time length, std::uint64_t bytes);
   void merge(const Goodput& other);
   // From 0 to `end`, which no delivery may pass.
   std::vector<Row> rows(Time end) const;

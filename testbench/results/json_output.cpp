@@ -208,6 +208,10 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
       {"energy",
        {{"link_watts", result.energy.link_watts},
         {"pj_per_payload_bit", or_null(result.energy.pj_per_payload_bit)}}},
+      {"fast_forward", result.skipped.time == 0
+                           ? boost::json::value()
+                           : boost::json::value({{"skipped_ns", to_ns(result.skipped.time)},
+                                                 {"skipped_bytes", result.skipped.bytes}})},
       {"faults", std::move(faults)},
       {"cells", cells_json(result.fabric.cells)},
       {"reduction",

@@ -20,6 +20,13 @@ void Recorder::open(Window window) {
   if (timeline_ != nullptr) timeline_->open(window.start);
 }
 
+void Recorder::skip(Time now, Skipped more) {
+  totals_.payload_bytes += more.bytes;
+  totals_.window_bytes += more.bytes;
+  goodput_.add_evenly(now + skipped_, more.time, more.bytes);
+  skipped_ += more.time;
+}
+
 void Recorder::merge(const Recorder& other) {
   totals_.merge(other.totals_);
   latency_.merge(other.latency_);

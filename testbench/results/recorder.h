@@ -36,6 +36,13 @@ class alignas(kCacheLine) Recorder {
     void merge(const Totals& other);
   };
 
+  // By fast-forward. A job's clock is ahead of the fabric's by that time. A recorder is told the fabric's
+  // times, and keeps the job's, but for `progress`.
+  struct Skipped {
+    Time time = 0;
+    std::uint64_t bytes = 0;
+  };
+
   Recorder(PathTable path, Window window) : window_(window), path_(std::move(path)) {}
 
   void note_progress(Time time) { totals_.progress = std::max(totals_.progress, time); }
@@ -43,14 +50,15 @@ class alignas(kCacheLine) Recorder {
     note_progress(time);
     if (time >= window_.end) return;
     ++totals_.completed;
-    totals_.last_completion = std::max(totals_.last_completion, time);
+    totals_.last_completion = std::max(totals_.last_completion, time + skipped_);
   }
   void count_failure(Time time, OpStatus status) {
     note_progress(time);
     if (time >= window_.end) return;
     ++totals_.failed;
     // What is aborted after a stall has no time of its own.
-    if (status != OpStatus::kAborted) totals_.last_completion = std::max(totals_.last_completion, time);
+    if (status != OpStatus::kAborted)
+      totals_.last_completion = std::max(totals_.last_completion, time + skipped_);
     ++totals_.failed_as.at(static_cast<std::size_t>(status));
   }
   [[gnu::always_inline]] void measure(const Completion& completion, Time issued) {
@@ -63,10 +71,13 @@ class alignas(kCacheLine) Recorder {
     note_progress(time);
     if (time >= window_.end) return;
     totals_.payload_bytes += bytes;
-    totals_.last_delivery = std::max(totals_.last_delivery, time);
+    totals_.last_delivery = std::max(totals_.last_delivery, time + skipped_);
     if (time >= window_.start) totals_.window_bytes += bytes;
-    goodput_.add(time, bytes);
+    goodput_.add(time + skipped_, bytes);
   }
+  // The bytes count as delivered evenly over the time.
+  void skip(Time now, Skipped more);
+  Time skipped() const { return skipped_; }
 
   // Replaces a window that starts at kNever.
   void open(Window window);
@@ -81,6 +92,7 @@ class alignas(kCacheLine) Recorder {
 
  private:
   Window window_;
+  Time skipped_ = 0;
   Totals totals_;
   Histogram latency_;
   PathTable path_;

@@ -75,7 +75,7 @@ void Result::take_energy(const Fabric& source, const Recorder::Window& window, s
                          Time end) {
   energy.link_watts = link_watts(source.config(), source.topology());
   // A job that ends by itself is seen to have done so only at the next checkpoint.
-  const Time span = (window.end == kNever && time != 0 ? time : end) - window.start;
+  const Time span = (window.end == kNever && time != 0 ? time : end + skipped.time) - window.start;
   if (bytes != 0 && span > 0)
     energy.pj_per_payload_bit = 1000 * energy.link_watts * to_ns(span) / (8 * static_cast<double>(bytes));
 }
@@ -83,7 +83,8 @@ void Result::take_energy(const Fabric& source, const Recorder::Window& window, s
 void Result::take(const Fabric& source, Time end) {
   fabric = source.stats(end);
   // A job that finishes is seen to have done so only at the next checkpoint.
-  const Time active = status == Status::kOk ? std::min(end, std::max(time, last_frame_end(source))) : end;
+  const Time active =
+      status == Status::kOk ? std::min(end, std::max(time - skipped.time, last_frame_end(source))) : end;
   bottleneck = find_bottleneck(source, active, path);
   if (source.links_can_fail() && bottleneck.wait && bottleneck.wait->row.stage == "order") {
     notes.emplace_back(

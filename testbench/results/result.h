@@ -121,6 +121,7 @@ struct Result {
   std::vector<ClassRow> classes;
   std::vector<PathRow> path;
   Throughput throughput;
+  Recorder::Skipped skipped;
   std::vector<Goodput::Row> goodput;
   std::optional<double> recovery_ns;  // if a fault struck in the run
   std::vector<FaultRow> faults;

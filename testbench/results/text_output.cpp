@@ -67,6 +67,11 @@ std::string summary_text(const Result& result) {
   table.add({"Operations", fmt::format("{} issued, {} completed, {} failed", result.ops.issued,
                                        result.ops.completed, result.ops.failed)});
   table.add({"Payload", fmt::format("{} B", result.payload_bytes)});
+  if (result.skipped.time != 0) {
+    table.add({"Fast-forward",
+               fmt::format("{} B and {} ns were extrapolated from steady rates; --exact simulates them",
+                           result.skipped.bytes, ns_text(to_ns(result.skipped.time)))});
+  }
   table.add({"Throughput", throughput_text(result.throughput)});
   if (const auto& ns = result.latency_ns) {
     table.add(

@@ -24,7 +24,7 @@ class KernelDryRun {
     kernels_.reserve(collective.ranks());
     for (unsigned rank = 0; rank < collective.ranks(); ++rank) {
       Kernel& kernel = kernels_.emplace_back(kernel_for(collective, rank, config));
-      kernel.passes = std::min(kernel.passes, most_passes);
+      if (most_passes < kernel.passes()) kernel.length = most_passes * kernel.chunk_bytes;
       for (const ThreadBlock& block : kernel.thread_blocks)
         blocks_.push_back({&kernel, &block, collective.communicator->gpu(rank), to_ns(kernel.launch)});
     }
@@ -123,7 +123,7 @@ class KernelDryRun {
   }
 
   bool begin_step(Cursor& block) {
-    if (block.steps_begun == block.definition->steps * block.kernel->passes) return false;
+    if (block.steps_begun == block.definition->steps * block.kernel->passes()) return false;
     Chunk chunk{block.definition->step_at(block.steps_begun % block.definition->steps),
                 block.steps_begun / block.definition->steps};
     Step& step = chunk.step;
@@ -305,7 +305,7 @@ double estimate_ns(const Collective& collective, const KernelConfig& config, Flo
   // Every pass of a ring takes many steps, and so reaches the steady state by itself.
   const bool is_ring = collective.algorithm == Algorithm::kRing && !has_root(collective.kind);
   const std::uint64_t half = is_ring && collective.ranks() > 4 ? 1 : 4;
-  if (kernel.passes <= 3 * half) return run(kernel.passes);
+  if (kernel.passes() <= 3 * half) return run(kernel.passes());
   const double first_ns = run(half);
   if (first_ns >= limit_ns) return first_ns;
   const double both_ns = run(2 * half);

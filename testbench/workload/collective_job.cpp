@@ -86,8 +86,8 @@ WorkloadFeatures CollectivePlan::features() const {
 CollectiveJob::CollectiveJob(const CollectivePlan& plan, Fabric& fabric)
     : ProgramJob(fabric), plan_(&plan), wire_before_(fabric.topology().gpus()) {
   for (const std::vector<Collective>& phase : plan.phases()) {
-    for (const Collective& collective : phase)
-      payload_bytes_ += static_cast<double>(collective.payload_bytes());
+    std::uint64_t& payload = payloads_.emplace_back(0);
+    for (const Collective& collective : phase) payload += collective.payload_bytes();
   }
   for (; phase_ + 1 < plan.phases().size() && std::ranges::all_of(plan.phases()[phase_], is_empty);
        ++phase_) {
@@ -145,6 +145,7 @@ void CollectiveJob::add_empty_row(const Collective& collective) {
                    {"algbw_gbyte_per_s", 0.0},
                    {"busbw_gbyte_per_s", 0.0},
                    {"wire_bytes_per_gpu", none},
+                   {"simulated_share", 1.0},
                    {"wrong", fabric().carries_bytes() ? none : Cell()}});
 }
 
@@ -163,6 +164,7 @@ void CollectiveJob::add_row(const Collective& collective, Time now) {
   }
   wrong_ += wrong;
   const double algbw = static_cast<double>(collective.bytes) / to_ns(time);
+  const double share = simulated_share(payloads_[phase_]);
   const Algorithm algorithm = collective.algorithm;
   const bool is_shot = algorithm >= Algorithm::kOneShot;
   rows_.push_back(
@@ -179,20 +181,32 @@ void CollectiveJob::add_row(const Collective& collective, Time now) {
        {"fabric_us", to_us(time - collective.launch(config))},
        {"algbw_gbyte_per_s", algbw},
        {"busbw_gbyte_per_s", algbw * collective.bus_factor()},
-       {"wire_bytes_per_gpu", static_cast<std::uint64_t>(std::llround(most_wire_bytes))},
+       {"wire_bytes_per_gpu", static_cast<std::uint64_t>(std::llround(most_wire_bytes / share))},
+       {"simulated_share", share},
        {"wrong", fabric().carries_bytes() ? Cell(wrong) : Cell()}});
 }
 
 bool CollectiveJob::next_phase(Time now) {
   if (phase_ == plan_->phases().size()) return false;
   for (const Collective& collective : plan_->phases()[phase_]) add_row(collective, now);
+  if (const double share = simulated_share(payloads_[phase_]); share < 1)
+    most_simulated_ = std::llround(share * static_cast<double>(payloads_[phase_]));
   if (++phase_ == plan_->phases().size()) return false;
   start_phase(now);
   return true;
 }
 
+// Larger sizes are taken to need no more simulation than one that was fast-forwarded.
 double CollectiveJob::share_done(Time /*now*/) const {
-  return static_cast<double>(totals().payload_bytes) / std::max(1.0, payload_bytes_);
+  const std::uint64_t simulated = totals().payload_bytes - skipped().bytes;
+  std::uint64_t planned = 0;
+  std::uint64_t left = 0;
+  for (std::size_t phase = 0; phase < payloads_.size(); ++phase) {
+    planned += payloads_[phase];
+    if (phase < phase_) continue;
+    left += std::min(most_simulated_, phase == phase_ ? planned - totals().payload_bytes : payloads_[phase]);
+  }
+  return static_cast<double>(simulated) / std::max<double>(1, simulated + left);
 }
 
 void CollectiveJob::conclude(Time now, Result& result) {

@@ -41,6 +41,7 @@ class CollectiveJob final : public ProgramJob {
   CollectiveJob(const CollectivePlan& plan, Fabric& fabric);
 
   bool next_phase(Time now) override;
+  std::uint64_t planned_packets() const override { return compute_packets(payloads_[phase_]); }
   double share_done(Time now) const override;
   void conclude(Time now, Result& result) override;
 
@@ -52,8 +53,9 @@ class CollectiveJob final : public ProgramJob {
 
   const CollectivePlan* plan_;
   std::size_t phase_ = 0;
-  double payload_bytes_ = 0;         // of all phases
-  std::vector<double> wire_before_;  // by GPU, when the phase began
+  std::vector<std::uint64_t> payloads_;        // by phase
+  std::uint64_t most_simulated_ = UINT64_MAX;  // of the last phase that was fast-forwarded
+  std::vector<double> wire_before_;            // by GPU, when the phase began
   std::uint64_t wrong_ = 0;
   std::vector<Row> rows_;
 };

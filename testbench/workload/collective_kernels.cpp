@@ -224,6 +224,7 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
                                                                       : rank.others();
                                       return step;
                                     }});
+    kernel.thread_blocks.back().runs_ahead = true;
   }
   if (!is_single || rank.own == rank.collective->root) {
     const Extent extent = extent_of(rank.own);
@@ -254,6 +255,15 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
                                   }});
 }
 
+// A thread block with one message depends only on the other end of that.
+ThreadBlock::Strand strand_of_exchange(Rank rank, const ThreadBlock& block, unsigned index, bool is_send) {
+  if (block.steps != 1) return {index, rank.ranks()};
+  const Step step = block.step_at(0);
+  if (step.bytes == 0) return {};
+  const GpuId sender = is_send ? rank.gpu(rank.own) : step.from.front();
+  return {((sender + std::uint64_t{1}) << 32) + index, is_send && step.to.empty() ? 1U : 2U};
+}
+
 // In round r a rank sends to the one r places on. The rounds are dealt over the channels, each of which has a
 // sending and a receiving half.
 void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
@@ -275,8 +285,11 @@ void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
     return step;
   };
   for (const bool is_send : {true, false}) {
+    const std::size_t first = kernel.thread_blocks.size();
     deal(kernel, is_send ? config.p2p_gbyte_per_s : config.channel_gbyte_per_s, thread_blocks,
          (is_shift ? 1 : ranks) * rank.channels, [=](unsigned index) { return step_at(is_send, index); });
+    for (unsigned index = 0; ThreadBlock & block : std::span(kernel.thread_blocks).subspan(first))
+      block.strand = strand_of_exchange(rank, block, index++, is_send);
   }
 }
 
@@ -310,15 +323,20 @@ Kernel kernel_for(const Collective& collective, unsigned rank, const KernelConfi
     add_exchange(kernel, config, own);
   } else if (builder == nullptr) {
     add_direct(kernel, config, own);
+    for (ThreadBlock& block : kernel.thread_blocks) block.strand = {0, own.ranks()};
   } else {
-    for (unsigned channel = 0; channel < own.channels; ++channel)
+    for (unsigned channel = 0; channel < own.channels; ++channel) {
+      const std::size_t first = kernel.thread_blocks.size();
       builder(kernel, config.channel_gbyte_per_s, own, channel);
+      for (ThreadBlock& block : std::span(kernel.thread_blocks).subspan(first))
+        block.strand = {channel, own.ranks()};
+    }
+    if (builder == add_ring) kernel.shape = Kernel::Shape::kRing;
     // Between two barriers, a channel copies about one slice.
     if (builder == add_in_switch)
       kernel.chunk_bytes = ceil_div(sizes.slice, sizes.piece() * own.ranks()) * sizes.piece();
   }
-  const std::uint64_t longest_part = Extent{0, collective.longest_step()}.part(0, own.channels).bytes;
-  kernel.passes = ceil_div(longest_part, kernel.chunk_bytes);
+  kernel.length = Extent{0, collective.longest_step()}.part(0, own.channels).bytes;
   return kernel;
 }
 

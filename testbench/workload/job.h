@@ -8,6 +8,7 @@
 #include "models/interfaces/workload.h"
 #include "testbench/results/recorder.h"
 #include "testbench/results/result.h"
+#include "testbench/workload/survey.h"
 #include "testbench/workload/warmup.h"
 
 namespace flitwise {
@@ -36,6 +37,9 @@ class Job {
   // It could use a higher rate than it gets, and so may have a limit.
   virtual bool seeks_rate() const { return true; }
   virtual KernelLoad kernel_load(GpuId /*gpu*/, Time /*now*/) const { return {}; }
+  // Of payload, in the phase that it is in. 0 for a job that is never fast-forwarded.
+  virtual std::uint64_t planned_packets() const { return 0; }
+  virtual Survey survey(Fabric& /*fabric*/, Time /*now*/, Survey::Scale /*scale*/) { return {}; }
   // From 0 to 1, for a progress line.
   virtual double share_done(Time now) const = 0;
   // Who waits for what, a line each.
@@ -54,11 +58,16 @@ class Job {
   Recorder::Totals totals() const;
   Recorder recorder() const;
   void follow(Timeline& timeline);
+  // Once its strands have dropped those bytes. All times that a job is told are the fabric's.
+  void skip(Time now, Recorder::Skipped more);
+  const Recorder::Skipped& skipped() const { return skipped_; }
 
  protected:
   Job(const Fabric& fabric, Recorder::Window window);
 
   const Fabric& host() const { return *host_; }
+  // A strand for each long access that the GPUs' engines are at.
+  static void survey_long_accesses(Fabric& fabric, Survey& survey);
   // For a job whose window began at kNever. Nothing may have been recorded for a time in the new one.
   void open_window(Recorder::Window window);
   // Where a GPU's workload records. Between windows, any will do.
@@ -66,6 +75,7 @@ class Job {
 
  private:
   const Fabric* host_;
+  Recorder::Skipped skipped_;
   std::vector<Recorder> recorders_;  // by shard
 };
 

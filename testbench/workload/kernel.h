@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <boost/container/small_vector.hpp>
 #include <functional>
@@ -78,18 +79,42 @@ struct Step {
   Peers announces_to{};  // get a flag of the name `announced`, once the thread block's accesses so far are
                          // complete
   std::uint64_t announced = 0;
+
+  // Each of its bytes is this many of payload.
+  std::uint64_t peers_reached(GpuId own) const {
+    const auto others = [own](const Peers& peers) {
+      return peers.size() - std::count(peers.begin(), peers.end(), own);
+    };
+    return others(to) + (remote_source ? others(from) : 0);
+  }
 };
 
 // Threads that run steps in order. A step is worked out when it is needed.
 struct ThreadBlock {
+  // The thread blocks of a kernel that depend on each other, over all its ranks.
+  struct Strand {
+    std::uint64_t name = 0;
+    unsigned ranks = 0;  // 0 for one that moves no data
+  };
+
   double gbyte_per_s;
   unsigned steps;
   std::function<Step(unsigned)> step_at;
+  Strand strand{};
+  bool runs_ahead = false;  // nothing holds it back, and it shares no connection
 };
 
 // One GPU's part in a communication. Its thread blocks run side by side. In each pass they go through all
 // their steps, and each step moves its next chunk.
 struct Kernel {
+  // What else than its passes repeats.
+  enum class Shape : std::uint8_t {
+    kPasses,
+    kRing,    // all steps of a pass but the first and the last are alike, on all ranks
+    kTokens,  // one pass of like steps, for which no peer waits
+    kMessage  // one pass, and in each thread block one long step of plain stores
+  };
+
   std::uint64_t name = 0;  // the same on all GPUs that take part, and used once in a run
   Time launch = 0;
   Protocol protocol = Protocol::kSimple;
@@ -97,9 +122,12 @@ struct Kernel {
   GroupId group = 0;
   unsigned space = 0;  // kernels with different ones have different buffers
   std::uint64_t chunk_bytes = kBufferStride;
-  std::uint64_t passes = 1;
+  std::uint64_t length = 1;  // of the longest step, for each unit of its weight
+  Shape shape = Shape::kPasses;
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
   std::vector<ThreadBlock> thread_blocks{};
+
+  std::uint64_t passes() const { return ceil_div(length, chunk_bytes); }
 };
 
 inline Time launch_of(Protocol protocol, const KernelConfig& config) {

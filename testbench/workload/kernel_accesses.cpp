@@ -31,10 +31,6 @@ Operation bulk_access(OpKind kind, GpuId gpu, std::uint64_t address, std::uint64
 bool receives(const Step& step) { return !step.from.empty() && !step.remote_source; }
 bool sends(const Step& step) { return !step.to.empty() && !step.remote_target; }
 
-std::uint64_t others(const Peers& peers, GpuId own) {
-  return peers.size() - std::count(peers.begin(), peers.end(), own);
-}
-
 // The peers that get an access each.
 std::span<const GpuId> addressed(const Step& step, const Peers& peers) {
   return {peers.data(), step.in_switch ? std::min<std::size_t>(1, peers.size()) : peers.size()};
@@ -138,7 +134,6 @@ void KernelRunner::read(std::uint32_t index, Time time) {
            .flags = {.has_data = setup_.has_bytes, .has_bytes = setup_.has_bytes}},
           time, Role::kPiece, index);
   }
-  if (loads != 0) piece.payload += piece.bytes * others(step.from, gpu_);
 }
 
 void KernelRunner::plan_writes(Piece& piece) {
@@ -166,7 +161,7 @@ void KernelRunner::plan_writes(Piece& piece) {
          .flags = {.has_data = setup_.has_bytes, .has_bytes = setup_.has_bytes, .signals = has_flags}});
     block.needs_fence = block.needs_fence || !has_flags;
   }
-  piece.payload += piece.bytes * others(step.to, gpu_);
+
   if (!step.target) return;
   piece.target = *step.target + block.moved;
   piece.writes.push_back(bulk_access(OpKind::kStore, gpu_, *piece.target, piece.bytes));
@@ -190,7 +185,7 @@ void KernelRunner::plan_flags(Piece& piece) const {
       piece.flags.push_back(
           flag(OpKind::kWait, gpu_, name, running.sizes.wire(block.slice_end - block.slice_start)));
   }
-  if (piece.ends_step) {
+  if (piece.ends_steps != 0) {
     for (const GpuId peer : addressed(step, step.announces_to)) {
       piece.flags.push_back(flag(step.in_switch ? OpKind::kMulticastStore : OpKind::kStore,
                                  step.in_switch ? gpu_ : peer,

@@ -8,25 +8,35 @@ namespace {
 constexpr unsigned kRoleBits = 2;
 constexpr unsigned kPassBits = 40;
 
+bool relays(const Step& step) { return step.remote_source && step.remote_target; }
+
+std::string_view setting_to_raise(bool uses_all_channels, bool is_message) {
+  if (uses_all_channels) return "collective.channels";
+  return is_message ? "collective.p2p_gbyte_per_s" : "collective.channel_gbyte_per_s";
+}
+
+}  // namespace
+
 // Leaves of a step the chunk that a pass moves.
-void trim(Step& step, const Kernel& kernel, std::uint64_t pass) {
-  const std::uint64_t chunk = kernel.chunk_bytes * step.weight;
-  const std::uint64_t offset = std::min(step.bytes, pass * chunk);
-  step.bytes = std::min(chunk, step.bytes - offset);
-  for (auto* address : {&step.source, &step.target, &step.remote_source, &step.remote_target}) {
+Step KernelRunner::ThreadBlockState::step_in_pass(unsigned index, std::uint64_t pass) const {
+  const Kernel& kernel = running->kernel;
+  Step part = definition->step_at(index);
+  const std::uint64_t bytes = part.bytes - std::min(part.bytes, dropped_length * part.weight);
+  const std::uint64_t chunk = kernel.chunk_bytes * part.weight;
+  const std::uint64_t offset = std::min(bytes, pass * chunk);
+  part.bytes = std::min(chunk, bytes - offset);
+  for (auto* address : {&part.source, &part.target, &part.remote_source, &part.remote_target}) {
     if (*address) **address = in_space(kernel.space, **address + offset);
   }
   // Not hashed: a flag's name adds this to the hash of the kernel's, and a sum of two hashes can be swapped.
-  step.awaited = (step.awaited << kPassBits) + pass;
-  step.announced = (step.announced << kPassBits) + pass;
-  if (step.bytes != 0) return;
-  step.from.clear();
-  step.to.clear();
+  part.awaited = (part.awaited << kPassBits) + pass;
+  part.announced = (part.announced << kPassBits) + pass;
+  if (part.bytes == 0) {
+    part.from.clear();
+    part.to.clear();
+  }
+  return part;
 }
-
-bool relays(const Step& step) { return step.remote_source && step.remote_target; }
-
-}  // namespace
 
 KernelRunner::KernelRunner(GpuId gpu, const Setup& setup, MemoryContents& memory, Recorder& recorder)
     : gpu_(gpu), setup_(setup), memory_(&memory), recorder_(&recorder), adder_(setup.stuck_bits) {}
@@ -69,15 +79,6 @@ Operation KernelRunner::take(Time now) {
   stores_next_ = !stores;
   return (stores ? stores_ : loads_).pop();
 }
-
-namespace {
-
-std::string_view setting_to_raise(bool uses_all_channels, bool is_message) {
-  if (uses_all_channels) return "collective.channels";
-  return is_message ? "collective.p2p_gbyte_per_s" : "collective.channel_gbyte_per_s";
-}
-
-}  // namespace
 
 // A thread block cuts its pieces a window ahead of their time.
 KernelLoad KernelRunner::load(Time now) const {
@@ -135,14 +136,16 @@ void KernelRunner::advance(ThreadBlockState& block) {
 bool KernelRunner::begin_step(ThreadBlockState& block) {
   Running& running = *block.running;
   const unsigned steps = block.definition->steps;
-  if (block.steps_begun == steps * running.kernel.passes) {
+  const Kernel& kernel = running.kernel;
+  if (block.steps_begun >= steps * ceil_div(kernel.length - block.dropped_length, kernel.chunk_bytes)) {
     block.has_ended = block.pieces.empty();
     if (block.has_ended && --running.open_blocks == 0) ended_.push_back({running.task, running.end});
     return false;
   }
-  block.step = block.definition->step_at(block.steps_begun % steps);
-  trim(block.step, running.kernel, block.steps_begun / steps);
+  block.step = block.step_in_pass(block.steps_begun % steps, block.steps_begun / steps);
   ++block.steps_begun;
+  // A pass of a ring ends with a step that only receives.
+  if (kernel.shape == Kernel::Shape::kRing && block.ends_pass_early()) block.step.to.clear();
   block.moved = 0;
   block.has_step = true;
   return true;
@@ -173,7 +176,7 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
   piece.block = &block;
   piece.bytes = std::min(block.running->sizes.piece(), block.slice_end - block.moved);
   piece.is_written = piece.needs_fence = false;
-  piece.payload = 0;
+  piece.payload = piece.bytes * block.step.peers_reached(gpu_);
   plan_writes(piece);
   read(index, block.free_at);
   block.free_at += from_ns(static_cast<double>(piece.cost) / block.definition->gbyte_per_s);
@@ -184,11 +187,15 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
   block.pieces.push(index);
 
   block.moved += piece.bytes;
-  piece.ends_step = block.moved == block.step.bytes;
+  piece.ends_steps = block.moved == block.step.bytes ? 1 : 0;
+  if (piece.ends_steps != 0 && block.ends_pass_early()) {
+    piece.ends_steps += block.dropped_steps;
+    block.steps_begun += std::exchange(block.dropped_steps, 0);
+  }
   if (block.moved == block.slice_end) {
     plan_flags(piece);
     block.has_slice = false;
-    block.has_step = !piece.ends_step;
+    block.has_step = piece.ends_steps == 0;
   }
   move_on(index);
 }
@@ -205,7 +212,9 @@ void KernelRunner::move_on(std::uint32_t index) {
     piece.pending = static_cast<unsigned>(piece.writes.size());
   }
   if (piece.pending != 0) return;
+  piece.block->copied += piece.bytes;
   if (piece.payload != 0) {
+    piece.block->delivered += piece.payload;
     recorder_->count_delivery(piece.time, piece.payload);
     has_sent_ = true;
   }
@@ -221,11 +230,16 @@ void KernelRunner::retire(ThreadBlockState& block) {
     const Time flagged = block.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
     for (const Operation& flag : piece.flags) issue(flag, flagged);
     block.running->end = std::max(block.running->end, flagged);
-    if (!piece.ends_step) continue;
-    ++block.steps_retired;
+    if (piece.ends_steps == 0) continue;
+    block.steps_retired += piece.ends_steps;
     ready_.insert(ready_.end(), block.followers.begin(), block.followers.end());
     block.followers.clear();
   }
+}
+
+std::optional<std::uint32_t> KernelRunner::task_of(const Completion& completion) {
+  if (static_cast<Role>(completion.id % (1U << kRoleBits)) != Role::kTask) return std::nullopt;
+  return completion.id >> kRoleBits;
 }
 
 // What depends on an operation that has failed stays where it is.
@@ -239,13 +253,12 @@ void KernelRunner::complete(const Completion& completion) {
     const std::uint32_t task =
         role == Role::kTask ? index
                             : (role == Role::kWait ? waits_[index] : pieces_[index].block)->running->task;
-    failed_.try_emplace(task, Failure{completion.completed, completion.status});
+    failed_.try_emplace(task, Failure{completion.completed + recorder_->skipped(), completion.status});
     return;
   }
   recorder_->count_completion(completion.completed);
   if (role == Role::kNone) return;
   if (role == Role::kTask) {
-    if (completion.last->flags.is_payload) recorder_->measure(completion, completion.issued);
     ended_.push_back({index, completion.completed});
     return;
   }

@@ -36,29 +36,6 @@ class KernelRunner {
     Time time;
   };
 
-  KernelRunner(GpuId gpu, const Setup& setup, MemoryContents& memory, Recorder& recorder);
-
-  void start(Kernel kernel, std::uint32_t task, Time time);
-  // For a task that is one operation.
-  void start(const Operation& op, std::uint32_t task, Time time);
-  Time next_issue() const {
-    return std::min({control_.next_issue(), loads_.next_issue(), stores_.next_issue()});
-  }
-  Operation take(Time now);
-  void complete(const Completion& completion);
-
-  // Kernels that have ended since the owner last cleared this.
-  std::vector<Ended>& ended() { return ended_; }
-  // By task: its first access that failed.
-  const std::map<std::uint32_t, Failure>& failed() const { return failed_; }
-  std::uint64_t issued() const { return issued_; }
-  bool has_sent() const { return has_sent_; }
-  std::uint64_t outstanding() const { return outstanding_; }
-  KernelLoad load(Time now) const;
-  // The GPUs that a task's thread blocks wait for, as far as they are known.
-  Peers awaited_by(std::uint32_t task) const;
-
- private:
   struct Running;
 
   struct ThreadBlockState {
@@ -81,6 +58,18 @@ class KernelRunner {
     std::uint64_t steps_retired = 0;
     Time retired_at = 0;
     std::vector<ThreadBlockState*> followers{};  // wait for it to retire a step
+
+    // Fast-forward. The counts include what it has dropped.
+    std::uint64_t delivered = 0;
+    std::uint64_t copied = 0;
+    std::uint64_t dropped_length = 0;  // of every step
+    unsigned dropped_steps = 0;        // at the end of this pass
+
+    Step step_in_pass(unsigned index, std::uint64_t pass) const;
+    // With the step in hand.
+    bool ends_pass_early() const {
+      return dropped_steps != 0 && (steps_begun + dropped_steps) % definition->steps == 0;
+    }
   };
 
   struct Running {
@@ -97,6 +86,32 @@ class KernelRunner {
     boost::unordered_flat_map<std::uint32_t, std::uint64_t> received{};
   };
 
+  KernelRunner(GpuId gpu, const Setup& setup, MemoryContents& memory, Recorder& recorder);
+
+  void start(Kernel kernel, std::uint32_t task, Time time);
+  // For a task that is one operation.
+  void start(const Operation& op, std::uint32_t task, Time time);
+  Time next_issue() const {
+    return std::min({control_.next_issue(), loads_.next_issue(), stores_.next_issue()});
+  }
+  Operation take(Time now);
+  void complete(const Completion& completion);
+
+  // Kernels that have ended since the owner last cleared this.
+  std::vector<Ended>& ended() { return ended_; }
+  // By task: its first access that failed.
+  const std::map<std::uint32_t, Failure>& failed() const { return failed_; }
+  std::uint64_t issued() const { return issued_; }
+  bool has_sent() const { return has_sent_; }
+  std::uint64_t outstanding() const { return outstanding_; }
+  KernelLoad load(Time now) const;
+  // The GPUs that a task's thread blocks wait for, as far as they are known.
+  Peers awaited_by(std::uint32_t task) const;
+  // If the operation is a task of its own.
+  static std::optional<std::uint32_t> task_of(const Completion& completion);
+  std::list<Running>& running() { return running_; }
+
+ private:
   struct Piece {
     ThreadBlockState* block = nullptr;
     Time time = 0;  // of the last thing that has happened to it
@@ -106,7 +121,7 @@ class KernelRunner {
     unsigned pending = 0;       // accesses
     bool relays = false;        // it loads from peers, and stores to peers
     bool is_written = false;
-    bool ends_step = false;
+    unsigned ends_steps = 0;  // its own, and those that were dropped after that
     bool needs_fence = false;
     std::optional<std::uint64_t> target;
     std::vector<Operation> writes;

@@ -57,7 +57,7 @@ Kernel MoeJob::kernel_for(unsigned rank) const {
     return ceil_div(tokens - thread_block, thread_blocks);
   };
   const unsigned followed = dispatches() ? thread_blocks : 0;
-  Kernel kernel{.name = rows_.size(), .launch = launch()};
+  Kernel kernel{.name = rows_.size(), .launch = launch(), .shape = Kernel::Shape::kTokens};
   kernel.thread_blocks.push_back({config.moe_gbyte_per_s, followed + 2, [=, this](unsigned index) {
                                     const auto ranks = static_cast<unsigned>(spec_.gpus.size());
                                     if (index < followed)
@@ -68,12 +68,14 @@ Kernel MoeJob::kernel_for(unsigned rank) const {
                                     return step;
                                   }});
   for (unsigned thread_block = 0; thread_block < thread_blocks; ++thread_block) {
-    kernel.thread_blocks.push_back(
-        {config.moe_gbyte_per_s, tokens_of(thread_block), [=, this](unsigned index) {
-           Step step = token_step(rank, thread_block + (index * thread_blocks));
-           if (index == 0 && !dispatches()) step.after = {0, 1};
-           return step;
-         }});
+    kernel.thread_blocks.push_back({config.moe_gbyte_per_s,
+                                    tokens_of(thread_block),
+                                    [=, this](unsigned index) {
+                                      Step step = token_step(rank, thread_block + (index * thread_blocks));
+                                      if (index == 0 && !dispatches()) step.after = {0, 1};
+                                      return step;
+                                    },
+                                    {rank, 1}});
   }
   return kernel;
 }
@@ -107,7 +109,7 @@ void MoeJob::add_rows() {
     return to_us(times[ceil_div<std::size_t>(times.size() * percent, 100) - 1]);
   };
   const auto ranks = static_cast<double>(times.size());
-  const std::uint64_t payload = remote_tokens_ * (dispatches() ? spec_.dispatch_bytes : spec_.combine_bytes);
+  const std::uint64_t payload = phase_payload();
   rows_.push_back({{"phase", std::string(dispatches() ? "dispatch" : "combine")},
                    {"time_us", to_us(times.back())},
                    {"launch_us", to_us(launch())},
@@ -119,6 +121,7 @@ void MoeJob::add_rows() {
                    {"hottest_gpu", std::uint64_t{spec_.gpus[hottest]}},
                    {"hottest_over_mean", hottest_over_mean()},
                    {"payload_bytes", payload},
+                   {"simulated_share", simulated_share(payload)},
                    {"gbyte_per_s_per_gpu", static_cast<double>(payload) / ranks / to_ns(times.back())}});
 }
 

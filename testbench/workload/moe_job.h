@@ -22,6 +22,7 @@ class MoeJob final : public ProgramJob {
 
   bool next_phase(Time now) override;
   double share_done(Time now) const override;
+  std::uint64_t planned_packets() const override { return compute_packets(phase_payload()); }
   KernelLoad kernel_load(GpuId gpu, Time now) const override {
     KernelLoad load = ProgramJob::kernel_load(gpu, now);
     load.setting = "collective.moe_channels";
@@ -31,6 +32,9 @@ class MoeJob final : public ProgramJob {
 
  private:
   bool dispatches() const { return rows_.empty(); }
+  std::uint64_t phase_payload() const {
+    return remote_tokens_ * (dispatches() ? spec_.dispatch_bytes : spec_.combine_bytes);
+  }
   Time launch() const;
   void start_phase(Time now);
   Step token_step(unsigned rank, unsigned token) const;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "testbench/workload/kernel_strands.h"
+
 namespace flitwise {
 namespace {
 
@@ -29,9 +31,10 @@ void ProgramJob::start(std::vector<Program> programs, Lowering lowering, Time ti
 void ProgramJob::start(std::vector<const Program*> programs, Lowering lowering, Time time) {
   programs_ = std::move(programs);
   lowering_ = std::move(lowering);
-  phase_start_ = time;
+  phase_start_ = time + skipped().time;
+  skipped_before_ = skipped().bytes;
   for (ChipId gpu = 0; gpu < runners_.size(); ++gpu) {
-    runners_[gpu].start(program(gpu), lowering_, time);
+    runners_[gpu].start(program(gpu), lowering_, phase_start_);
     fabric_->gpu(gpu).look_again();
   }
 }
@@ -56,6 +59,19 @@ std::vector<std::string> ProgramJob::waits(Fabric& /*fabric*/) const {
   return lines;
 }
 
+Survey ProgramJob::survey(Fabric& fabric, Time now, Survey::Scale scale) {
+  Survey survey{.stage = totals().failed};
+  KernelStrands strands(now, scale);
+  for (GpuId gpu = 0; ProgramRunner & runner : runners_) {
+    survey.stage += runner.changes();
+    survey.next_timer = std::min(survey.next_timer, runner.next_timer());
+    strands.gather(gpu++, runner.kernels());
+  }
+  strands.add_to(survey);
+  survey_long_accesses(fabric, survey);
+  return survey;
+}
+
 bool ProgramJob::abort(Time now) {
   for (const ProgramRunner& runner : runners_) {
     const bool is_held = runner.kernels().outstanding() == 0 && !runner.done();
@@ -76,7 +92,7 @@ void ProgramJob::conclude(Time now, Result& result) {
     result.ops.issued += runner.kernels().issued();
     senders += runner.kernels().has_sent() ? 1 : 0;
   }
-  const Time end = done() ? last_end : now;
+  const Time end = done() ? last_end : now + skipped().time;
   result.take(recorder(), end);
   // A last credit may still be under way when the last task ends, and nobody waits for it.
   if (done()) result.time = last_end;

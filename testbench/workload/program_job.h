@@ -14,6 +14,7 @@ class ProgramJob : public Job {
   bool done() const override;
   std::vector<std::string> waits(Fabric& fabric) const override;
   KernelLoad kernel_load(GpuId gpu, Time now) const override { return runners_[gpu].kernels().load(now); }
+  Survey survey(Fabric& fabric, Time now, Survey::Scale scale) override;
   bool abort(Time now) override;
   void conclude(Time now, Result& result) override;
 
@@ -26,7 +27,15 @@ class ProgramJob : public Job {
   Fabric& fabric() const { return *fabric_; }
   const Program& program(GpuId gpu) const { return programs_[gpu] != nullptr ? *programs_[gpu] : idle_; }
   const ProgramRunner& runner(GpuId gpu) const { return runners_[gpu]; }
+  // On the job's clock.
   Time phase_start() const { return phase_start_; }
+  std::uint64_t compute_packets(std::uint64_t bytes) const {
+    return bytes / fabric_->config().gpu.compute_packet_bytes;
+  }
+  // Of the payload of this phase.
+  double simulated_share(std::uint64_t payload) const {
+    return 1 - (static_cast<double>(skipped().bytes - skipped_before_) / std::max<double>(1, payload));
+  }
 
  private:
   Fabric* fabric_;
@@ -36,7 +45,8 @@ class ProgramJob : public Job {
   Program idle_;
   Lowering lowering_;
   Time phase_start_ = 0;
-  std::uint64_t unstarted_ = 0;  // tasks that an abort has failed, and that had no operation to fail
+  std::uint64_t skipped_before_ = 0;  // bytes
+  std::uint64_t unstarted_ = 0;       // tasks that an abort has failed, and that had no operation to fail
 };
 
 }  // namespace flitwise

@@ -17,12 +17,13 @@ void ProgramRunner::start(const Program& program, const Lowering& lowering, Time
 }
 
 void ProgramRunner::plan(const Event& event) {
-  recorder_->note_progress(event.time);
+  recorder_->note_progress(event.time - recorder_->skipped());
   events_.push(event);
 }
 
 void ProgramRunner::plan_ends() {
-  for (const auto& [task, time] : kernels_.ended()) plan({std::max(time, now_), false, task});
+  for (const auto& [task, time] : kernels_.ended())
+    plan({std::max(time + recorder_->skipped(), now_), false, task});
   kernels_.ended().clear();
 }
 
@@ -40,8 +41,12 @@ void ProgramRunner::begin(std::uint32_t task) {
     plan({now_ + work.duration, false, task});
   } else {
     ++communicating_;
-    std::visit([&](auto&& each) { kernels_.start(std::forward<decltype(each)>(each), task, now_); },
-               (*lowering_)(gpu_, work));
+    ++changes_;
+    std::visit(
+        [&](auto&& each) {
+          kernels_.start(std::forward<decltype(each)>(each), task, now_ - recorder_->skipped());
+        },
+        (*lowering_)(gpu_, work));
     plan_ends();
   }
   release(task, true);
@@ -73,6 +78,7 @@ void ProgramRunner::handle(const Event& event) {
     return;
   }
   if (work.kind != Task::Kind::kHost) --(work.communicates() ? communicating_ : computing_);
+  changes_ += work.communicates() ? 1 : 0;
   --tasks_left_;
   times_[event.task].end = end_ = now_;
   release(event.task, false);
@@ -85,7 +91,7 @@ void ProgramRunner::handle(const Event& event) {
 
 // The GPU asks a die crossing late, and reports completions one early, so no earlier event can still turn up.
 Operation ProgramRunner::take(Time now) {
-  while (next_event() <= now) {
+  while (next_timer() <= now) {
     const Event event = events_.top();
     events_.pop();
     handle(event);
@@ -94,6 +100,9 @@ Operation ProgramRunner::take(Time now) {
 }
 
 void ProgramRunner::complete(const Completion& completion) {
+  if (const auto task = KernelRunner::task_of(completion);
+      task && !is_failure(completion.status) && completion.last->flags.is_payload)
+    recorder_->measure(completion, times_[*task].start - recorder_->skipped());
   kernels_.complete(completion);
   plan_ends();
 }

@@ -14,7 +14,8 @@ namespace flitwise {
 using Work = std::variant<Kernel, Operation>;
 using Lowering = std::function<Work(GpuId, const Task&)>;
 
-// One GPU's tasks. Each starts once those that it depends on allow it, and its queue is free.
+// One GPU's tasks. Each starts once those that it depends on allow it, and its queue is free. Its own times
+// are on the job's clock, and those of its kernels on the fabric's.
 class ProgramRunner final : public Workload {
  public:
   struct TaskTimes {
@@ -34,7 +35,12 @@ class ProgramRunner final : public Workload {
   // Once it is done with any earlier program. Both must outlive the run of this one.
   void start(const Program& program, const Lowering& lowering, Time time);
 
-  Time next_issue() const override { return std::min(next_event(), kernels_.next_issue()); }
+  Time next_issue() const override { return std::min(next_timer(), kernels_.next_issue()); }
+  // When a task next starts or ends, on the fabric's clock.
+  Time next_timer() const {
+    return events_.empty() || events_.top().time > kLastTime ? kNever
+                                                             : events_.top().time - recorder_->skipped();
+  }
   Operation take(Time now) override;
   void complete(const Completion& completion) override;
   // Of a task that is one operation. Kernels count their payload themselves.
@@ -49,6 +55,9 @@ class ProgramRunner final : public Workload {
   // Tasks that are still open count up to `now`.
   Shares shares(Time now) const;
   const KernelRunner& kernels() const { return kernels_; }
+  KernelRunner& kernels() { return kernels_; }
+  // How often a task that communicates has started or ended.
+  std::uint64_t changes() const { return changes_; }
 
  private:
   struct Event {
@@ -64,9 +73,6 @@ class ProgramRunner final : public Workload {
     Ring<std::uint32_t> passing;  // wait, and will not hold it
   };
 
-  Time next_event() const {
-    return events_.empty() || events_.top().time > kLastTime ? kNever : events_.top().time;
-  }
   void plan(const Event& event);
   void plan_ends();
   void handle(const Event& event);
@@ -83,6 +89,7 @@ class ProgramRunner final : public Workload {
   std::map<std::uint32_t, Queue> queues_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::size_t tasks_left_ = 0;
+  std::uint64_t changes_ = 0;
   Time now_ = 0;
   Time end_ = 0;
   int computing_ = 0;

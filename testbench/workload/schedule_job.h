@@ -43,6 +43,7 @@ class ScheduleJob final : public ProgramJob {
  public:
   ScheduleJob(const SchedulePlan& plan, Fabric& fabric);
 
+  std::uint64_t planned_packets() const override { return compute_packets(plan_->payload_bytes()); }
   double share_done(Time now) const override;
   void conclude(Time now, Result& result) override;
   // The table of --ops: a row for each task, rank by rank.

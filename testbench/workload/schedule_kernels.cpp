@@ -34,7 +34,7 @@ Step step_of(const StepAlgorithm& algorithm, const StepAlgorithm::ThreadBlock& b
 }  // namespace
 
 Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& config) {
-  Kernel kernel{.name = message.name};
+  Kernel kernel{.name = message.name, .shape = Kernel::Shape::kMessage};
   const unsigned channels = message_channels(message.bytes, 1, config);
   for (unsigned channel = 0; channel < channels; ++channel) {
     const Extent part = Extent{message.offset, message.bytes}.part(channel, channels);
@@ -44,13 +44,16 @@ Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& co
                      .remote_target = kOutput + part.offset};
     // The first channel goes on to wait for each of the others, and then for the receive.
     const unsigned steps = channel == 0 ? channels + (message.is_rendezvous ? 1 : 0) : 1;
-    kernel.thread_blocks.push_back({config.p2p_gbyte_per_s, steps, [=](unsigned index) {
+    kernel.thread_blocks.push_back({config.p2p_gbyte_per_s,
+                                    steps,
+                                    [=](unsigned index) {
                                       if (index == channels)
                                         return Step{.awaits = 1, .awaited = kReceiveStarted};
                                       Step step = index == 0 ? store : Step{.after = {{index, 0}}};
                                       if (channel == 0 && index + 1 == channels) step.announces_to = {to};
                                       return step;
-                                    }});
+                                    },
+                                    {channel, 1}});
   }
   return kernel;
 }
@@ -78,11 +81,13 @@ Kernel algorithm_kernel(const StepAlgorithm& algorithm, unsigned rank, std::span
                 .protocol = algorithm.protocol,
                 .chunk_bytes = share / unit * unit,
                 .slices_per_slot = ceil_div(slot, sizes.slice)};
-  kernel.passes = ceil_div(algorithm.chunk_bytes, kernel.chunk_bytes);
+  kernel.length = algorithm.chunk_bytes;
   for (const StepAlgorithm::ThreadBlock& block : algorithm.ranks[rank]) {
     kernel.thread_blocks.push_back(
-        {config.channel_gbyte_per_s, static_cast<unsigned>(block.moves.size()),
-         [&algorithm, &block, gpus](unsigned index) { return step_of(algorithm, block, index, gpus); }});
+        {config.channel_gbyte_per_s,
+         static_cast<unsigned>(block.moves.size()),
+         [&algorithm, &block, gpus](unsigned index) { return step_of(algorithm, block, index, gpus); },
+         {0, static_cast<unsigned>(gpus.size())}});
   }
   return kernel;
 }

@@ -31,6 +31,11 @@ void TraceJob::load(const Trace& trace) {
     rows_of[row.src].push_back(index);
     if (trace.payload_bytes(row) == 0) continue;
     sends[row.src] = true;
+    const GpuConfig& gpu = host().config().gpu;
+    // What its classes carried would not be told apart.
+    if (!trace.has_classes)
+      planned_packets_ += trace.payload_bytes(row) /
+                          (uses_copy_engine(row.kind) ? gpu.copy_packet_bytes : gpu.compute_packet_bytes);
     payload_bytes_ += static_cast<double>(trace.payload_bytes(row));
   }
   senders_ = std::count(sends.begin(), sends.end(), true);
@@ -52,6 +57,18 @@ double TraceJob::share_done(Time /*now*/) const {
   const Recorder::Totals totals = Job::totals();
   return static_cast<double>(totals.payload_bytes + totals.completed) /
          (payload_bytes_ + static_cast<double>(trace_->size()));
+}
+
+// A row takes a die crossing to reach its engine.
+Survey TraceJob::survey(Fabric& fabric, Time now, Survey::Scale /*scale*/) {
+  Survey survey{.stage = totals().completed + totals().failed};
+  for (const TraceRunner& runner : runners_) {
+    survey.stage += runner.accesses_taken();
+    survey.next_timer = std::min(
+        survey.next_timer, runner.next_timer(now - from_ns(fabric.config().gpu.on_die_ns) - kMicrosecond));
+  }
+  survey_long_accesses(fabric, survey);
+  return survey;
 }
 
 std::string TraceJob::row_name(std::uint32_t row) const {
@@ -85,8 +102,8 @@ std::vector<std::string> TraceJob::waits(Fabric& fabric) const {
 bool TraceJob::abort(Time now) {
   for (TraceLog::Entry& entry : log_.rows) {
     if (entry.completed != kNever) continue;
-    entry.issued = std::min(entry.issued, now);
-    entry.completed = now;
+    entry.completed = now + skipped().time;
+    entry.issued = std::min(entry.issued, entry.completed);
     entry.status = OpStatus::kAborted;
     record().count_failure(now, entry.status);
   }
@@ -117,7 +134,8 @@ void TraceJob::name_problems(Result& result) const {
 
 void TraceJob::conclude(Time now, Result& result) {
   const Recorder::Totals totals = Job::totals();
-  const Time end = std::max({done() ? 0 : now, totals.last_completion, totals.last_delivery});
+  const Time end =
+      std::max({done() ? 0 : now + skipped().time, totals.last_completion, totals.last_delivery});
   result.take(recorder(), end);
   for (TraceLog::Entry& entry : log_.rows) {
     if (entry.completed == kNever && entry.issued > end) {

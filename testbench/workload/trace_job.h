@@ -17,6 +17,8 @@ class TraceJob : public Job {
 
   Workload& workload(GpuId gpu) override { return runners_[gpu]; }
   bool done() const override { return totals().completed + totals().failed == trace_->size(); }
+  std::uint64_t planned_packets() const override { return planned_packets_; }
+  Survey survey(Fabric& fabric, Time now, Survey::Scale scale) override;
   double share_done(Time now) const override;
   std::vector<std::string> waits(Fabric& fabric) const override;
   bool abort(Time now) override;
@@ -40,6 +42,7 @@ class TraceJob : public Job {
   double gbyte_per_s_;  // of a GPU's links
   unsigned senders_ = 0;
   double payload_bytes_ = 0;  // of the whole trace
+  std::uint64_t planned_packets_ = 0;
   TraceLog log_;
   std::vector<TraceRunner> runners_;
 };

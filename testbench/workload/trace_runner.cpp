@@ -36,10 +36,10 @@ void TraceRunner::finish(std::uint32_t row, Time time, OpStatus status) {
   log_->rows[row].status = status;
   last_completion_ = std::max(last_completion_, time);
   if (is_failure(status)) {
-    recorder_->count_failure(time, status);
+    recorder_->count_failure(on_fabric(time), status);
     any_failed_ = true;
   } else {
-    recorder_->count_completion(time);
+    recorder_->count_completion(on_fabric(time));
   }
   --outstanding_;
   if (held_ && row == rows_[issued_ - 1]) {
@@ -67,7 +67,7 @@ bool TraceRunner::issue_next() {
   }
   if (time == kNever) return false;
   if (row.kind != OpKind::kCompute) time += row.duration;
-  recorder_->note_progress(time);
+  recorder_->note_progress(on_fabric(time));
   if (time > kLastTime) return false;
 
   log_->rows[index].issued = released_ = time;
@@ -102,10 +102,16 @@ void TraceRunner::pass_own_rows() {
   }
 }
 
-Time TraceRunner::next_issue() const { return taken_ < issued_ ? log_->rows[rows_[taken_]].issued : retry_; }
+Time TraceRunner::next_issue() const {
+  return on_fabric(taken_ < issued_ ? log_->rows[rows_[taken_]].issued : retry_);
+}
+
+// A row that is due and waits for an engine holds up those behind it.
+Time TraceRunner::next_timer(Time now) const { return next_issue() > now ? next_issue() : kNever; }
 
 Operation TraceRunner::take(Time /*now*/) {
   const Time issued = next_issue();
+  ++accesses_taken_;
   const std::uint32_t index = retry_ == kNever ? rows_[taken_++] : rows_[issued_ - 1];
   retry_ = kNever;
   look_beyond(taken_);
@@ -136,9 +142,10 @@ void TraceRunner::complete(const Completion& completion) {
   const auto index = static_cast<std::uint32_t>(completion.id);
   TraceLog::Entry& entry = log_->rows[index];
   entry.attempts += completion.retries;
+  const Time completed = completion.completed + recorder_->skipped();
   if (is_failure(completion.status) || (completion.id & kPlain) != 0) {
-    if (!is_failure(completion.status)) recorder_->measure(completion, completion.issued);
-    finish(index, completion.completed, completion.status);
+    if (!is_failure(completion.status)) recorder_->measure(completion, on_fabric(entry.issued));
+    finish(index, completed, completion.status);
     issue_rows();
     return;
   }
@@ -149,16 +156,16 @@ void TraceRunner::complete(const Completion& completion) {
     if (completion.value != *row.until) {
       if (changed && entry.attempts < kMostUsefulAttempts) recorder_->note_progress(completion.completed);
       ++entry.attempts;
-      retry_ = completion.completed;
+      retry_ = completed;
       return;
     }
   }
   if ((row.until || is_for_group(row.kind)) && trace_->payload_bytes(row) != 0)
     recorder_->count_delivery(completion.completed, trace_->payload_bytes(row));
 
-  if (is_access(row.kind)) recorder_->measure(completion, entry.issued);
+  if (is_access(row.kind)) recorder_->measure(completion, on_fabric(entry.issued));
   const bool unexpected = row.expect && completion.value != *row.expect;
-  finish(index, completion.completed, unexpected ? OpStatus::kUnexpectedValue : OpStatus::kOk);
+  finish(index, completed, unexpected ? OpStatus::kUnexpectedValue : OpStatus::kOk);
   issue_rows();
 }
 

@@ -12,7 +12,7 @@
 namespace flitwise {
 
 // One GPU's rows of a trace. Rows are issued, in file order, as far ahead as their times are known; the GPU
-// takes the accesses and waits among them when it has room.
+// takes the accesses and waits among them when it has room. Its own times are on the job's clock.
 class TraceRunner final : public Workload {
  public:
   TraceRunner(const Trace& trace, std::vector<std::uint32_t> rows, TraceLog& log, Recorder& recorder);
@@ -24,10 +24,16 @@ class TraceRunner final : public Workload {
   bool mixes_classes() const override { return trace_->has_classes; }
   void advanced(Time time, std::uint64_t id) override;
 
+  // When the first row that the GPU has not seen yet is issued, if that is after `now`. Both are on the
+  // fabric's clock.
+  Time next_timer(Time now) const;
+  std::uint64_t accesses_taken() const { return accesses_taken_; }
+
   // The row that holds the later ones, or else the first that has not completed.
   std::optional<std::uint32_t> stuck_row() const;
 
  private:
+  Time on_fabric(Time time) const { return time == kNever ? kNever : time - recorder_->skipped(); }
   void look_beyond(std::size_t place) const;
   void issue_rows();
   bool issue_next();
@@ -40,6 +46,7 @@ class TraceRunner final : public Workload {
   std::vector<std::uint32_t> rows_;
   std::size_t issued_ = 0;  // of rows_
   std::size_t taken_ = 0;
+  std::uint64_t accesses_taken_ = 0;      // with each attempt
   std::size_t outstanding_ = 0;           // issued and not complete
   bool held_ = false;                     // by the last row issued
   OpKind last_kind_ = OpKind::kLoad;      // of that row

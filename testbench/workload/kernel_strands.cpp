@@ -1,0 +1,230 @@
+#include "testbench/workload/kernel_strands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "models/base/random.h"
+
+namespace flitwise {
+namespace {
+
+using Members = KernelStrands::Members;
+using BlockState = KernelRunner::ThreadBlockState;
+
+const Kernel& kernel_of(const Members& members) { return members.front().block->running->kernel; }
+
+// The pass and the step that a thread block is at.
+std::uint64_t pass_of(const BlockState& block) { return (block.steps_begun - 1) / block.definition->steps; }
+unsigned step_of(const BlockState& block) { return (block.steps_begun - 1) % block.definition->steps; }
+
+// What counts as progress: payload, or in a strand that has none the bytes that it copies.
+double progress_of(const Members& members, bool has_payload) {
+  double bytes = 0;
+  for (const auto& [gpu, block] : members)
+    bytes += static_cast<double>(has_payload ? block->delivered : block->copied);
+  return bytes;
+}
+
+// In steps, of the thread blocks that have delivered anything or are to.
+double spread_of(const Members& members, bool in_passes) {
+  double least = std::numeric_limits<double>::max();
+  double sum = 0;
+  double count = 0;
+  for (const auto& [gpu, block] : members) {
+    if (block->delivered == 0 || block->has_ended) continue;
+    const double steps = static_cast<double>(block->steps_begun - 1) +
+                         (static_cast<double>(block->moved) / std::max<double>(1, block->step.bytes));
+    const double place = in_passes ? steps / block->definition->steps : steps;
+    least = std::min(least, place);
+    sum += place;
+    ++count;
+  }
+  return count == 0 ? 0 : (sum / count) - least;
+}
+
+// Every step of every member loses the same length, from passes that none has begun.
+Strand by_passes(const Members& members) {
+  const Kernel& kernel = kernel_of(members);
+  std::uint64_t first_pass = UINT64_MAX;
+  std::uint64_t last_pass = 0;
+  bool repeats_by_slice = !members.front().block->running->sizes.has_flags();
+  for (const auto& [gpu, block] : members) {
+    first_pass = std::min(first_pass, pass_of(*block));
+    if (!block->definition->runs_ahead) last_pass = std::max(last_pass, pass_of(*block));
+    repeats_by_slice = repeats_by_slice && block->definition->steps == 1;
+  }
+  const std::uint64_t dropped = members.front().block->dropped_length;
+  std::uint64_t shortest = UINT64_MAX;
+  std::uint64_t payload = 0;  // for a byte of length
+  std::uint64_t copies = 0;
+  for (const auto& [gpu, block] : members) {
+    for (unsigned index = 0; index < block->definition->steps; ++index) {
+      const Step step = block->definition->step_at(index);
+      const std::uint64_t length = step.bytes / step.weight;
+      if (length <= dropped + (first_pass * kernel.chunk_bytes)) continue;
+      shortest = std::min(shortest, length);
+      payload += step.weight * step.peers_reached(gpu);
+      copies += step.weight;
+    }
+  }
+  Strand strand{.done = progress_of(members, payload != 0)};
+  if (copies == 0) return strand;
+  const auto density = static_cast<double>(payload != 0 ? payload : copies);
+  const auto chunk = static_cast<double>(kernel.chunk_bytes);
+  // If all that is dropped is whole passes, the last pass is as long as it would have been.
+  const std::uint64_t whole_passes = shortest / kernel.chunk_bytes;
+  const double room = ((static_cast<double>(whole_passes) - static_cast<double>(last_pass + 1)) * chunk) -
+                      static_cast<double>(dropped);
+  strand.room = density * std::max(0.0, room);
+  strand.grain = density * (kernel.shape == Kernel::Shape::kRing ? chunk : 1);
+  strand.period =
+      density *
+      (repeats_by_slice ? std::min<double>(chunk, members.front().block->running->sizes.slice) : chunk);
+  strand.spread = density * chunk * spread_of(members, true);
+  strand.drop = [members, density, payload, copies](double bytes) {
+    const std::uint64_t length = std::llround(bytes / density);
+    for (const auto& [gpu, block] : members) block->dropped_length += length;
+    members.front().block->delivered += length * payload;
+    members.front().block->copied += length * copies;
+    return length * payload;
+  };
+  return strand;
+}
+
+// The payload of the last steps that are left of a ring's pass, but for the very last, which sends nothing.
+std::uint64_t drop_ring_steps(const Members& members, unsigned count) {
+  std::uint64_t payload = 0;
+  for (const auto& [gpu, block] : members) {
+    std::uint64_t own = 0;
+    for (unsigned left = count; left != 0; --left) {
+      const Step step =
+          block->step_in_pass(block->definition->steps - 1 - ++block->dropped_steps, pass_of(*block));
+      own += step.bytes * step.peers_reached(gpu);
+    }
+    block->delivered += own;
+    payload += own;
+  }
+  return payload;
+}
+
+// All ranks end their pass the same number of steps early. Its first step waits for nobody, and is no
+// measure.
+Strand by_ring_steps(const Members& members, std::uint64_t& stage) {
+  const BlockState& first = *members.front().block;
+  unsigned last_step = 0;
+  double step_bytes = 0;
+  bool is_within = true;
+  for (const auto& [gpu, block] : members) {
+    last_step = std::max(last_step, step_of(*block));
+    step_bytes += static_cast<double>(block->step.bytes);
+    is_within =
+        is_within && pass_of(*block) == pass_of(first) && step_of(*block) != 0 && block->step.bytes != 0;
+  }
+  stage = mix(stage + (is_within ? 1 + pass_of(first) : 0));
+  const unsigned end = first.definition->steps - 1 - first.dropped_steps;
+  if (!is_within || last_step >= end) return {.done = progress_of(members, true)};
+  return {.done = progress_of(members, true),
+          .room = step_bytes * (end - last_step - 1),
+          .grain = step_bytes,
+          .period = step_bytes,
+          .spread = step_bytes * spread_of(members, false),
+          .drop = [members, step_bytes](double bytes) {
+            return drop_ring_steps(members, std::lround(bytes / step_bytes));
+          }};
+}
+
+// The thread blocks lose their last steps in turn, those with the most left first.
+std::uint64_t drop_tokens(const Members& members, double bytes) {
+  const auto left = [](const KernelStrands::Member& member) {
+    return member.block->definition->steps - member.block->dropped_steps - member.block->steps_begun;
+  };
+  std::uint64_t payload = 0;
+  for (std::uint64_t last = 0; static_cast<double>(payload + (last / 2)) < bytes;) {
+    const auto& member = *std::ranges::max_element(members, {}, left);
+    if (left(member) == 0) break;
+    BlockState& block = *member.block;
+    const Step step = block.definition->step_at(block.definition->steps - ++block.dropped_steps);
+    last = step.bytes * step.peers_reached(member.gpu);
+    block.delivered += last;
+    payload += last;
+  }
+  return payload;
+}
+
+// Some steps are left to each, as the ranks' ends are what the result is made of.
+Strand by_tokens(const Members& members) {
+  constexpr double kStepsKept = 2;
+  double retired = 0;
+  double left = 0;
+  for (const auto& [gpu, block] : members) {
+    retired += static_cast<double>(block->steps_retired + block->dropped_steps);
+    left += static_cast<double>(block->definition->steps - block->dropped_steps) -
+            static_cast<double>(block->steps_begun) - kStepsKept;
+  }
+  const double done = progress_of(members, true);
+  return {.done = done,
+          .room = retired == 0 ? 0 : std::max(0.0, left) * done / retired,
+          .drop = [members](double bytes) { return drop_tokens(members, bytes); }};
+}
+
+// Its stores need no credits and carry no flags, so it just goes on further ahead.
+Strand by_bytes(const KernelStrands::Member& member) {
+  BlockState& block = *member.block;
+  const std::uint64_t piece = block.running->sizes.piece();
+  const std::uint64_t pieces = block.has_slice ? (block.slice_end - block.moved) / piece : 0;
+  return {.done = static_cast<double>(block.copied),
+          .room = pieces > 1 ? static_cast<double>((pieces - 1) * piece) : 0,
+          .grain = static_cast<double>(piece),
+          .drop = [&block, gpu = member.gpu](double amount) {
+            const std::uint64_t bytes =
+                std::min<std::uint64_t>(std::llround(amount), block.slice_end - block.moved - 1);
+            block.moved += bytes;
+            block.copied += bytes;
+            return bytes * block.step.peers_reached(gpu);
+          }};
+}
+
+// A rank that is yet to start would not learn what the others have dropped.
+bool is_complete(const Members& members) {
+  unsigned ranks = 1;
+  for (std::size_t i = 1; i < members.size(); ++i) ranks += members[i].gpu != members[i - 1].gpu ? 1 : 0;
+  return ranks == members.front().block->definition->strand.ranks;
+}
+
+}  // namespace
+
+void KernelStrands::gather(GpuId gpu, KernelRunner& runner) {
+  for (KernelRunner::Running& running : runner.running()) {
+    for (BlockState& block : running.blocks) {
+      if (block.definition->strand.ranks != 0)
+        strands_[{running.kernel.name, block.definition->strand.name}].push_back({gpu, &block});
+    }
+  }
+}
+
+void KernelStrands::add_to(Survey& survey) const {
+  for (const auto& [name, members] : strands_) {
+    if (std::ranges::all_of(members, [](const Member& each) { return each.block->has_ended; })) continue;
+    const Kernel::Shape shape = kernel_of(members).shape;
+    // A launch takes the fabric's time, which a skip does not shorten.
+    const bool is_launching = std::ranges::any_of(
+        members, [&](const Member& each) { return now_ < each.block->running->launched; });
+    if (is_launching) survey.next_timer = now_;
+    survey.stage = mix(mix(survey.stage + name.first) + (2 * name.second) + (is_launching ? 1 : 0));
+    Strand& strand = survey.strands.emplace_back();
+    if (is_launching || !is_complete(members)) {
+      strand.done = progress_of(members, false);
+    } else if (shape == Kernel::Shape::kMessage) {
+      strand = by_bytes(members.front());
+    } else if (shape == Kernel::Shape::kTokens) {
+      strand = by_tokens(members);
+    } else if (shape == Kernel::Shape::kRing && scale_ == Survey::Scale::kSteps) {
+      strand = by_ring_steps(members, survey.stage);
+    } else {
+      strand = by_passes(members);
+    }
+  }
+}
+
+}  // namespace flitwise

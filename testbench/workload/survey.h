@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "models/base/time.h"
+
+namespace flitwise {
+
+// Work that goes on at one rate and can be shortened only as a whole: a channel of a collective on all its
+// ranks, a message, or a long access. All is in bytes of its progress.
+struct Strand {
+  double done = 0;    // what was dropped included
+  double room = 0;    // that can be dropped before anything changes
+  double grain = 1;   // it drops multiples of this
+  double period = 0;  // after which it repeats itself; 0 if it is even throughout
+  double spread = 0;  // from its mean part back to its last
+  // Drops about that much of what is yet to begin, and returns the payload in it.
+  std::function<std::uint64_t(double)> drop{};
+};
+
+// What a job has under way, seen between windows.
+struct Survey {
+  // A ring repeats itself with each pass, and within that with each step.
+  enum class Scale : std::uint8_t { kPasses, kSteps };
+
+  std::uint64_t stage =
+      0;  // changes with anything that could change a rate; the strands keep their order until then
+  Time next_timer = kNever;  // on the fabric's clock
+  std::vector<Strand> strands{};
+};
+
+}  // namespace flitwise
