@@ -97,6 +97,14 @@ void advance(Fabric& fabric, Job& job, std::optional<PressureWatch>& watch, Time
   }
 }
 
+std::optional<Demand> unmet_demand(const Result::Throughput& throughput) {
+  constexpr double kKeepsUp = 0.98;
+  if (!throughput.offered_load) return Demand::kJob;
+  if (throughput.saturated) return Demand::kOverload;
+  return throughput.accepted_load < kKeepsUp * *throughput.offered_load ? std::optional(Demand::kDoubtful)
+                                                                        : std::nullopt;
+}
+
 // Returns the time at which the run ended.
 Time supervise(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervision& supervision,
                std::optional<PressureWatch>& watch, Result& result) {
@@ -162,10 +170,10 @@ Result run_job(Fabric& fabric, Job& job, Backgrounds backgrounds, const Supervis
   job.conclude(end, result);
   result.take(fabric, end);
   result.take_energy(fabric, job.window(), job.totals().window_bytes, end);
-  const bool keeps_up = result.throughput.offered_load && !result.throughput.saturated;
+  const std::optional<Demand> demand = unmet_demand(result.throughput);
   if (const auto pressure =
-          watch && !keeps_up && result.status != Status::kStalled ? watch->conclude(end) : std::nullopt)
-    result.bottleneck.limit = find_limit(fabric, *pressure, result.throughput.saturated);
+          watch && demand && result.status != Status::kStalled ? watch->conclude(end) : std::nullopt)
+    result.bottleneck.limit = find_limit(fabric, *pressure, *demand);
   return result;
 }
 

@@ -65,7 +65,8 @@ int describe_system(const Arguments& arguments) {
   boost::json::array derived;
   const std::vector<DerivedFigure> figures = derived_figures(system.config);
   for (const DerivedFigure& figure : figures) {
-    derived_table.add({figure.key, fmt::format("{:.7g}", figure.value), figure.unit, figure.meaning});
+    derived_table.add({figure.key, fmt::format("{:.{}g}", figure.value, figure.value < 1e7 ? 7 : 15),
+                       figure.unit, figure.meaning});
     derived.push_back(
         {{"key", figure.key}, {"value", figure.value}, {"unit", figure.unit}, {"note", figure.meaning}});
   }
@@ -78,6 +79,7 @@ int describe_system(const Arguments& arguments) {
   for (const std::string& line : shortfalls(system.config, figures)) {
     findings += fmt::format("{}Note: {}.\n", findings.empty() ? "\n" : "", line);
     notes.push_back(line);
+    if (arguments.has("--json") && arguments.text("--json") == "-") print_message("note: " + line);
   }
   return outputs.report(
       fmt::format("{}\n\n{}\n{}{}", title, settings_table.text(), derived_table.text(), findings),

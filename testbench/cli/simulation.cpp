@@ -64,6 +64,15 @@ std::optional<std::string> sketch_note(const System& system) {
          "describe";
 }
 
+// A tier without a value of its own follows the setting of all tiers. But more lanes everywhere would keep a
+// wire as full as it is.
+std::string setting_to_name(const std::string& setting, const System& system) {
+  const bool keeps_tier = !setting.starts_with("tier") ||
+                          std::ranges::count(system.settings, setting, &ResolvedSetting::key) != 0 ||
+                          (setting.ends_with("phy.lanes") && !setting.starts_with("tier1."));
+  return keeps_tier ? setting : setting.substr(setting.find('.') + 1);
+}
+
 // A lone --background is a string, like any other option.
 boost::json::value option_json(std::string_view name, const std::vector<std::string>& values) {
   const bool is_list = name == "--fault" || name == "--gpus" || name == "--plugin" ||
@@ -139,11 +148,8 @@ Result Simulation::run(Job& job) {
   };
   rtl.conclude(backgrounds, rtl_goes_on, result);
   recordings_->conclude(result);
-  // A tier without a value of its own follows the setting of all tiers.
-  if (std::optional<Limit>& limit = result.bottleneck.limit;
-      limit && limit->setting.starts_with("tier") &&
-      std::ranges::count(system_.settings, limit->setting, &ResolvedSetting::key) == 0)
-    limit->setting.erase(0, limit->setting.find('.') + 1);
+  if (result.bottleneck.limit)
+    result.bottleneck.limit->setting = setting_to_name(result.bottleneck.limit->setting, system_);
   add_notes(result.notes);
   result.notes = notes_;
   return result;

@@ -63,7 +63,8 @@ Sizing read_sizing(const std::string& key, const System& system, const std::vect
   constexpr double kUsualSize = 256;  // in place of auto
   const Setting& setting = *find_key(key, "--setting").setting;
   const Domain::Kind kind = setting.domain.kind;
-  if (kind != Domain::Kind::kCount && kind != Domain::Kind::kBytes && kind != Domain::Kind::kReal)
+  if ((kind != Domain::Kind::kCount && kind != Domain::Kind::kBytes && kind != Domain::Kind::kReal) ||
+      setting.key.ends_with("_m") || setting.key.ends_with("_per_bit"))
     throw InputError(fmt::format("--setting: {} is not a size or a rate", key));
   if (setting.key.starts_with("topology.") || setting.key.starts_with("phy.") ||
       setting.key.starts_with("collective."))
@@ -230,7 +231,7 @@ int size_settings(const Arguments& arguments) {
       "The least that gives {:g}% of the rate on {}\n\nWith ample values it carries {:.4f} of the line rate. "
       "{}\n\n",
       100 * reach, system.name, ample.accepted_load,
-      ample.is_saturated ? ample.limit : "That is all that is offered.");
+      ample.is_saturated || !ample.limit.empty() ? ample.limit : "That is all that is offered.");
   const int written = outputs.report(done == 0 ? "" : title + table.text(),
                                      {{"format", "flitwise-size"},
                                       {"version", 1},

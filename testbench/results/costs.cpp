@@ -6,13 +6,13 @@
 namespace flitwise {
 namespace {
 
-// It has room for its frames at their longest. Under credits, a packet without an ACK still holds its own, so
-// frames of one packet never take more than the peer's receive buffers and their framing.
-double replay_bytes(const SystemConfig& config, const LinkProfile& link, double receive_bytes) {
+// It has room for its frames at their longest, but for no more than the wire carries until an ACK is back.
+double replay_bytes(const SystemConfig& config, const LinkProfile& link) {
   const double frames = link.replay_frames;
   if (link.frame_capacity != Framer::kOnePacket) return frames * link.timing.slot_bytes;
-  const double packets = frames * config.longest_packet_bytes();
-  return (link.pauses ? packets : std::min(packets, receive_bytes)) + (frames * link.overhead_bytes);
+  const double longest = config.longest_packet_bytes() + link.overhead_bytes;
+  const auto slots = static_cast<double>(link.timing.slot.ceil(link.round_trip));
+  return std::min(frames * longest, (slots * link.timing.slot_bytes) + longest);
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ SwitchSram switch_sram(const SystemConfig& config, const Topology& topology,
       const LinkProfile& link = tiers[peer.tier].link;
       const double receive = flit * ((static_cast<double>(vcs) * link.buffer_flits) + link.shared_flits);
       sram.receive += receive;
-      sram.replay += replay_bytes(config, link, receive);
+      sram.replay += replay_bytes(config, link);
       if (!topology.is_gpu(peer.chip)) continue;
       sram.reduction = static_cast<double>(config.switches.reduction_entries) * config.gpu.line_bytes();
       if (cells && cells->edge != CellEdgePlace::kGpu)

@@ -168,8 +168,7 @@ std::vector<std::string> shortfalls(const SystemConfig& config, const std::vecto
   for (int tier = 0; tier < config.topology.tiers(); ++tier) {
     const LinkConfig& link = config.tiers.at(tier).link;
     const std::string prefix = config.topology.tiers() > 1 ? fmt::format("tier{}.", tier + 1) : "";
-    if (link.flow_control == FlowControl::kCredit)
-      compare(prefix + "link.buffer_flits", "buffers", link.buffer_flits, link.shared_flits);
+    compare(prefix + "link.buffer_flits", "buffers", link.buffer_flits, link.shared_flits);
     if (link.replay_frames) compare(prefix + "link.replay_frames", "replay buffers", *link.replay_frames);
   }
   if (!config.posted_stores) compare("transaction.tags", "tags", config.transaction.tags);

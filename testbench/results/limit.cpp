@@ -17,12 +17,13 @@ constexpr double kLeastActive = 0.25;  // of a run
 
 class LimitSearch {
  public:
-  LimitSearch(const Fabric& fabric, const Pressure& pressure, bool is_saturated)
+  LimitSearch(const Fabric& fabric, const Pressure& pressure, Demand demand)
       : fabric_(&fabric),
         config_(&fabric.config()),
         topology_(&fabric.topology()),
         pressure_(&pressure),
-        is_saturated_(is_saturated) {}
+        is_saturated_(demand == Demand::kOverload),
+        is_in_doubt_(demand == Demand::kDoubtful) {}
 
   // From the far end of a packet's way back to its source. Each step names only what the earlier ones cannot
   // have caused.
@@ -33,7 +34,7 @@ class LimitSearch {
         {&LimitSearch::channels, 0.9},
         {&LimitSearch::links, kExhausted},
         {&LimitSearch::targets, kExhausted},
-        {&LimitSearch::rates, is_saturated_ ? kFull : 0.85},
+        {&LimitSearch::rates, is_saturated_ ? 0.9 : 0.85},
         {&LimitSearch::cores, kBackedUp},
         {&LimitSearch::grants, kExhausted},
         {&LimitSearch::requests, kExhausted},
@@ -41,9 +42,11 @@ class LimitSearch {
         {&LimitSearch::windows, kExhausted},
         {&LimitSearch::rates, kBusy}};
     for (const auto& [step, least] : steps) {
+      // A job that mostly waits for its launch gains little from what is merely busy.
+      if (least == kBusy && pressure_->active < kBusy) continue;
       most_ = least;
       for (ChipId chip = 0; chip < topology_->chips(); ++chip) (this->*step)(chip);
-      if (limit_) break;
+      if (limit_ || is_in_doubt_) break;
     }
     return limit_;
   }
@@ -91,6 +94,15 @@ class LimitSearch {
     return (side.held_ns - idle_ns) / (to_ns(fabric_->tiers()[far.tier].link.round_trip) + idle_ns);
   }
 
+  // Of the wires that are full, such a one is the news.
+  bool has_lost_lanes(ChipId chip, Port port) const {
+    const Topology::Peer& far = peer(chip, port);
+    return std::ranges::any_of(fabric_->faults(), [&](const Fault& fault) {
+      return fault.kind == Fault::Kind::kLaneDown && ((fault.chip == chip && fault.port == port) ||
+                                                      (fault.chip == far.chip && fault.port == far.port));
+    });
+  }
+
   void rates(ChipId chip) {
     const Pressure::ChipSide& side = at(chip);
     const GpuConfig& gpu = config_->gpu;
@@ -110,8 +122,12 @@ class LimitSearch {
       const Pressure::PortSide& own = side.ports[port];
       const bool waits_for_itself =
           explained(own, own.replay + (backlog(chip, port) < kBackedUp ? own.starved : 0)) > kExhausted;
-      if (!waits_for_itself && beats(own.wire))
+      if (waits_for_itself || !beats(own.wire + (has_lost_lanes(chip, port) ? 1 - kFull : 0))) continue;
+      if (own.replaying > kBackedUp) {
+        name_link(chip, port, "replays after bit errors", "phy.ber", evidence(own.replaying, "on the wire"));
+      } else {
         name_link(chip, port, "the wire", "phy.lanes", evidence(own.wire, "full"));
+      }
     }
   }
 
@@ -137,8 +153,10 @@ class LimitSearch {
   void targets(ChipId chip) {
     suspect(chip, at(chip).target, "the target's places for requests", "transaction.target_requests",
             "all taken");
-    // Entries are also held by packets that cannot leave.
+    // Entries are also held by packets that cannot leave, or wait for the adders.
     if (std::ranges::any_of(at(chip).ports, is_full)) return;
+    if (at(chip).entries > kExhausted && at(chip).adders > kExhausted)
+      return suspect(chip, at(chip).adders, "the switch's adders", "switch.reduction_gbyte_per_s", "busy");
     suspect(chip, at(chip).entries, "the switch's reduction table", "switch.reduction_entries", "full");
   }
 
@@ -160,6 +178,11 @@ class LimitSearch {
     // A burst that fits its buffer holds up no sender.
     if (weights == 0 || (!is_saturated_ && stalled < kLeastStall) || !beats(backlogs / weights)) return;
     const auto [resource, setting] = core_part(chip, packet_ns / weights);
+    // A cell edge that waits for grants backs its switch's inputs up too.
+    const auto awaits_grants = [](const Pressure::ChipSide& side) { return side.grants > kExhausted; };
+    if (std::string_view(setting) == "switch.speedup" && config_->has_cells() &&
+        !config_->has_cells_in_gpus() && std::ranges::any_of(pressure_->chips, awaits_grants))
+      return;
     limit_ = {resource, topology_->name(chip), setting,
               fmt::format("with its inputs backed up and no output more than {:.0f}% full", 100 * outputs)};
   }
@@ -179,7 +202,11 @@ class LimitSearch {
         {{share(output_queue_flits(own, links), output_queue_flits(automatic, links)), "switch.output_flits"},
          {share(sizes.row_flits, enough.row_flits), "switch.row_flits"},
          {share(sizes.column_flits, enough.column_flits), "switch.column_flits"},
-         {share(sizes.pool_flits, enough.pool_flits), "switch.pool_flits"}},
+         {share(sizes.pool_flits, enough.pool_flits), "switch.pool_flits"},
+         {own.architecture == Architecture::kSharedBuffer && own.alpha < 1
+              ? share(own.alpha * enough.pool_flits, enough.reserve_flits)
+              : 1,
+          "switch.alpha"}},
         [](const auto& a, const auto& b) { return a.first < b.first; });
     return least < 1 ? std::pair{"the switch's queues", setting}
                      : std::pair{"the switch's core", "switch.speedup"};
@@ -203,7 +230,9 @@ class LimitSearch {
       suspect(chip, held(engine, IssueUnit::Hold::kRequests),
               copies ? "the copy engine's requests" : "the compute engine's requests",
               copies ? "gpu.copy_requests" : "gpu.compute_requests", "all outstanding");
-      if (std::ranges::none_of(at(chip).ports, is_full))
+      if (std::ranges::none_of(at(chip).ports, [&](const auto& port) {
+            return is_full(port) || (!is_saturated_ && port.wire > kBusy);
+          }))
         suspect(chip, held(engine, IssueUnit::Hold::kQueues), "the send queues", "transaction.queue_flits",
                 "full");
     }
@@ -221,6 +250,7 @@ class LimitSearch {
   const Topology* topology_;
   const Pressure* pressure_;
   bool is_saturated_;
+  bool is_in_doubt_;  // so only what is full counts
   double most_ = 0;
   std::optional<Limit> limit_;
 };
@@ -229,12 +259,12 @@ class LimitSearch {
 
 std::string Limit::text() const {
   return fmt::format("The rate is limited by {} at {}, {}; {} {}.", resource, place, evidence,
-                     setting.ends_with("_ns") ? "lower" : "raise", setting);
+                     setting.ends_with("_ns") || setting.ends_with(".ber") ? "lower" : "raise", setting);
 }
 
-std::optional<Limit> find_limit(const Fabric& fabric, const Pressure& pressure, bool is_saturated) {
+std::optional<Limit> find_limit(const Fabric& fabric, const Pressure& pressure, Demand demand) {
   if (pressure.active < kLeastActive) return std::nullopt;
-  return LimitSearch(fabric, pressure, is_saturated).find();
+  return LimitSearch(fabric, pressure, demand).find();
 }
 
 }  // namespace flitwise

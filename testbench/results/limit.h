@@ -8,6 +8,9 @@
 namespace flitwise {
 
 // What holds the rate down.
+// Of synthetic traffic: more was offered than arrived, or chance could explain the difference.
+enum class Demand : std::uint8_t { kJob, kOverload, kDoubtful };
+
 struct Limit {
   std::string resource;
   std::string place;
@@ -19,6 +22,6 @@ struct Limit {
 
 // Back-pressure fills all that lies before a limit, so it is the resource that is full though nothing beyond
 // it holds it up. `is_saturated` says that the job offers more than it gets throughout.
-std::optional<Limit> find_limit(const Fabric& fabric, const Pressure& pressure, bool is_saturated);
+std::optional<Limit> find_limit(const Fabric& fabric, const Pressure& pressure, Demand demand);
 
 }  // namespace flitwise

@@ -104,6 +104,11 @@ LineRate line_rate(const SystemConfig& config, const Topology& topology,
   const double late =
       (stream.has_fixed_frames() ? slot : stream.packet_ns / 2) + ((merging + to_ns(timing.group_time)) / 2);
   figures.buffer_flits = std::ceil((figures.credit_round_trip_ns + late) / stream.packet_ns) * stream.flits;
+  // Pauses must not begin while an idle chip holds its packets, and the one that arrives.
+  if (stream.link->pauses)
+    figures.buffer_flits =
+        (stream.link->buffer_flits - stream.link->pause_flits) +
+        ((std::ceil((held_ns + sending + cycle_ns) / stream.packet_ns) + 1) * stream.flits);
   // An ACK does not wait for the packet to leave its buffer. Each write has a response, which may be a frame.
   const double ack_ns = (stream.has_fixed_frames() ? slot : stream.packet_ns) +
                         (2 * (to_ns(timing.mean_latency()) + slot)) + cycle_ns + (merging / 2) + late;

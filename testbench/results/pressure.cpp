@@ -6,7 +6,7 @@ namespace flitwise {
 namespace {
 
 constexpr Time kLooksOfASpan = 64;
-constexpr Time kShortestGap = 20 * kNanosecond;
+constexpr Time kShortestGap = 100 * kNanosecond;
 constexpr unsigned kLeastBusyLooks = 8;
 
 }  // namespace
@@ -117,7 +117,10 @@ void PressureWatch::look_at_switch(ChipId chip, double weight) {
     sums_[chip].entries += unit->lacks_entries() ? weight : 0;
   for (Port port = 0; fabric_->config().has_cells() && port < sums_[chip].ports.size(); ++port) {
     if (const CellEdge* const edge = its_switch.cell_edge(port))
-      sums_[edge->gpu()].grants += edge->ingress.waits_for_grants() ? weight : 0;
+      sums_[edge->gpu()].grants +=
+          edge->ingress.waits_for_grants()
+              ? weight / static_cast<double>(fabric_->topology().ports(edge->gpu()).size())
+              : 0;
   }
 }
 
@@ -135,9 +138,10 @@ void PressureWatch::add_rates(ChipId chip, Time now, Pressure::ChipSide& side) c
     const auto packets = static_cast<double>(to.use.packets - from.use.packets);
     const double slot_ns = to_ns(link.timing.slot.period());
     port.wire = share(from.busy, to.busy);
+    port.replaying = share(from.use.replays, to.use.replays);
     if (link.frame_capacity != Framer::kOnePacket) {
       const double filled = bytes / link.frame_capacity * slot_ns / span;
-      port.wire = std::min(port.wire, filled + share(from.use.replays, to.use.replays));
+      port.wire = std::min(port.wire, filled + port.replaying);
     }
     port.starved /= active_ns_;
     port.replay /= active_ns_;

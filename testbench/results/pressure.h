@@ -18,9 +18,10 @@ struct KernelLoad {
 // How full each resource of a fabric was, as shares of the time in which the fabric moved or held anything.
 struct Pressure {
   struct PortSide {
-    double wire = 0;     // without what is left empty of fixed frames
-    double starved = 0;  // a channel has a packet, and no credit for it or a pause
-    double replay = 0;   // the replay buffer holds up a packet
+    double wire = 0;       // without what is left empty of fixed frames
+    double replaying = 0;  // of the time, as part of that
+    double starved = 0;    // a channel has a packet, and no credit for it or a pause
+    double replay = 0;     // the replay buffer holds up a packet
     // Of its outgoing packets: the mean time on the wire, and then in the peer's receive buffer.
     double packet_ns = 0;
     double held_ns = 0;

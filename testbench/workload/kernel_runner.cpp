@@ -10,9 +10,13 @@ constexpr unsigned kPassBits = 40;
 
 bool relays(const Step& step) { return step.remote_source && step.remote_target; }
 
-std::string_view setting_to_raise(bool uses_all_channels, bool is_message) {
-  if (uses_all_channels) return "collective.channels";
-  return is_message ? "collective.p2p_gbyte_per_s" : "collective.channel_gbyte_per_s";
+std::string_view setting_to_raise(const Kernel& kernel, const KernelConfig& config) {
+  const auto senders =
+      std::ranges::count(kernel.thread_blocks, config.p2p_gbyte_per_s, &ThreadBlock::gbyte_per_s);
+  if ((senders != 0 ? senders : std::ssize(kernel.thread_blocks)) >= config.channels)
+    return "collective.channels";
+  if (senders == 0) return "collective.channel_gbyte_per_s";
+  return config.channels_per_peer ? "collective.channels_per_peer" : "collective.p2p_gbyte_per_s";
 }
 
 }  // namespace
@@ -92,11 +96,10 @@ KernelLoad KernelRunner::load(Time now) const {
         load.held += block.waits == 0 && (window_is_full(block) || loads_are_ahead(block)) ? 1 : 0;
         continue;
       }
-      ++load.copying;
-      const bool is_message = block.definition->gbyte_per_s == config.p2p_gbyte_per_s;
-      if (const bool uses_all = std::ssize(running.blocks) >= config.channels;
-          uses_all || is_message || load.setting.empty())
-        load.setting = setting_to_raise(uses_all, is_message);
+      // Or it waits to have seen a flag.
+      if (to_ns(block.free_at - now) * block.definition->gbyte_per_s > static_cast<double>(block.window_used))
+        continue;
+      if (load.copying++ == 0) load.setting = setting_to_raise(running.kernel, config);
     }
   }
   return load;

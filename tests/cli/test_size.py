@@ -37,13 +37,15 @@ def test_several_settings_are_searched_with_progress():
 
 @pytest.mark.parametrize("options, message", [
     ("", "name a --setting"), ("--setting link.bufer_flits", "link.buffer_flits"),
-    ("--setting routing.spread", "not a size"), ("--setting topology.gpus", "sweep it"),
+    ("--setting routing.spread", "not a size"), ("--setting link.cable_m", "not a size"),
+    ("--setting topology.gpus", "sweep it"),
     ("--setting transaction.tags --reach 2", "--reach")])
 def test_refusals(options, message):
     assert message in flitwise("size crossbar", options, status=2).stderr
 
 
 @pytest.mark.parametrize("system, settings, what", [
+    ("sue-64", {"link.buffer_flits": 2500}, "buffers"),
     ("ualink-72", {"link.buffer_flits": 100}, "buffers"), ("ualink-72", {"transaction.tags": 100}, "tags"),
     ("ualink-72", {"link.replay_frames": 4}, "replay buffers"),
     ("fat-tree-1024", {"topology.spines": 8}, "uplinks")])

@@ -35,3 +35,9 @@ def test_sram_counts_replay_and_cell_buffers():
     for each in (figures, cells):
         parts = ("receive", "core", "replay", "cell", "reduction")
         assert each["switch_sram_bytes"] == sum(each[f"switch_{part}_bytes"] for part in parts)
+
+
+def test_a_replay_buffer_holds_no_more_than_a_round_trip():
+    figures = derived("sue-64", {})
+    round_trip = figures["tier1.gbyte_per_s"] * figures["tier1.credit_round_trip_ns"]
+    assert round_trip / 4 < figures["switch_replay_bytes"] / figures["radix"] < round_trip + 8192

@@ -21,7 +21,7 @@ STARVED = {
     "replay": (STORES, {"link.replay_frames": 2}, "replay"),
     "wire": (f"{STORES} --pattern incast", {"phy.lanes": 1}, "wire"),
     "core": (STORES, {"switch.clock_ghz": 0.05}, "core"),
-    "queues": (STORES, {"switch.row_flits": SMALL, "switch.architecture": "tiled", "switch.wire_cycles": 100},
+    "queues": (STORES, {"switch.row_flits": SMALL, "switch.architecture": "tiled", "switch.wire_cycles": 64},
                "queues"),
     "grants": (STORES, {"cells.reassembly_packets": 2, "routing.spread": "cell_spray"}, "grants"),
     "target": (STORES, {"transaction.target_requests": 2, "gpu.memory_latency_ns": 50}, "target"),
@@ -63,6 +63,26 @@ def test_nothing_limits_a_light_load(system, command):
 def test_a_tier_with_a_value_of_its_own_is_named():
     limit = run("fat-tree-1024", STORES, {"tier2.link.replay_frames": 2})["bottleneck"]["limit"]
     assert limit["setting"] == "tier2.link.replay_frames" and "gpu" not in limit["place"]
+
+
+ADDERS = {"switch.reduction_entries": 4096, "switch.reduction_gbyte_per_s": 10}
+SWITCH_CELLS = {"routing.spread": "cell_spray", "cells.edge": "switch", "cells.reassembly_packets": 16}
+LEAN_POOL = {"switch.architecture": "shared_buffer", "switch.alpha": 0.001, "switch.wire_cycles": 64,
+             "switch.reserve_flits": 20}
+
+
+@pytest.mark.parametrize("system, command, settings, setting", [
+    ("gb200-nvl72", STORES, SWITCH_CELLS, "cells.reassembly_packets"),
+    ("gb200-nvl72", "collective all_reduce -b 4M -e 4M --algorithm in_switch --protocol simple", ADDERS,
+     "switch.reduction_gbyte_per_s"),
+    ("gb200-nvl72", "collective alltoall -b 4M -e 4M", {"collective.channels_per_peer": 1},
+     "collective.channels_per_peer"),
+    ("gb200-nvl72", STORES, LEAN_POOL, "switch.alpha"),
+    ("sue-64", "traffic --load 1 --pattern pair", {}, "phy.lanes"),
+    ("fat-tree-1024", STORES, {"phy.ber": 1e-4}, "phy.ber"),
+    ("fat-tree-1024", STORES, {"topology.spines": 1}, "tier2.phy.lanes")])
+def test_the_cause_is_named_and_not_what_it_fills(system, command, settings, setting):
+    assert run(system, command, settings)["bottleneck"]["limit"]["setting"] == setting
 
 
 def test_the_limit_leads_the_summary():

@@ -111,6 +111,8 @@ LOADED = {
 }
 # One decides whether a system is refused, and the other whether it gets a warning.
 NOT_IN_RESULTS = {"routing.allow_deadlock", "link.reach_m"}
+# tests/system/test_costs.py has these.
+POWERS = {"link.serdes_pj_per_bit", "link.medium_pj_per_bit"}
 # Each has one built-in value; tests/cli/test_plugins.py gives it another.
 POLICIES = {"switch.allocator", "link.arbiter"}
 
@@ -128,7 +130,7 @@ def mixed_run(tmp_path_factory):
 
 def test_every_listed_setting_has_a_case():
     assert set(re.findall(r"^\| `(\S+)`", flitwise("settings").stdout, re.M)) == {
-        *CHANGES, *SPECIAL, *LOADED, *NOT_IN_RESULTS, *POLICIES}
+        *CHANGES, *SPECIAL, *LOADED, *NOT_IN_RESULTS, *POLICIES, *POWERS}
 
 
 @pytest.mark.parametrize("key", CHANGES)

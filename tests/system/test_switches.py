@@ -96,7 +96,8 @@ def test_a_tile_buffer_of_one_packet_sends_one_in_a_credit_round_trip(buffer, wi
 def test_the_sram_total_is_the_sum_of_the_buffers(architecture, sizes, core_flits):
     """Each of 16 ports has two channels. An output queue that holds 15 flits still takes a packet of 4."""
     port_flits = 2 * (128 + 15 + 4)
-    assert derived("crossbar", switch(architecture, 16, **sizes))["switch_sram_bytes"] == \
+    figures = derived("crossbar", switch(architecture, 16, **sizes))
+    assert figures["switch_receive_bytes"] + figures["switch_core_bytes"] == \
         64 * (16 * port_flits + core_flits)
 
 
