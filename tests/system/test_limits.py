@@ -80,7 +80,7 @@ LEAN_POOL = {"switch.architecture": "shared_buffer", "switch.alpha": 0.001, "swi
     ("gb200-nvl72", STORES, LEAN_POOL, "switch.alpha"),
     ("sue-64", "traffic --load 1 --pattern pair", {}, "phy.lanes"),
     ("fat-tree-1024", STORES, {"phy.ber": 1e-4}, "phy.ber"),
-    ("fat-tree-1024", STORES, {"topology.spines": 1}, "tier2.phy.lanes")])
+    ("fat-tree-1024", STORES, {"topology.spines": 1, "switch.speedup": 2}, "tier2.phy.lanes")])
 def test_the_cause_is_named_and_not_what_it_fills(system, command, settings, setting):
     assert run(system, command, settings)["bottleneck"]["limit"]["setting"] == setting
 
