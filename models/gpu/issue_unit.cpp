@@ -196,8 +196,9 @@ std::vector<IssueUnit::LongAccess> IssueUnit::long_accesses() const {
   for (const Engine& engine : engines_) {
     for (std::uint32_t place = 0; place < engine.jobs().size(); ++place) {
       const Engine::Job& job = engine.jobs()[place];
-      if (job.bytes > kLongestShort && !job.rest.flags.posted)
-        accesses.push_back({job.number, job.rest, job.bytes - outstanding_[job.number].bytes_left});
+      if (job.bytes <= kLongestShort || job.rest.flags.posted) continue;
+      const std::uint64_t left = outstanding_[job.number].bytes_left;
+      accesses.push_back({job.number, job.rest, job.bytes - left, left - job.rest.bytes});
     }
   }
   std::ranges::sort(accesses, {}, &LongAccess::number);

@@ -67,6 +67,7 @@ class IssueUnit final : public TransactionInitiator {
     std::uint32_t number;
     Operation rest;
     std::uint64_t answered;  // bytes
+    std::uint64_t under_way;
   };
   std::vector<LongAccess> long_accesses() const;
   // The next bytes of one count as answered.

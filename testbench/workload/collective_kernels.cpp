@@ -331,6 +331,7 @@ Kernel kernel_for(const Collective& collective, unsigned rank, const KernelConfi
       for (ThreadBlock& block : std::span(kernel.thread_blocks).subspan(first))
         block.strand = {channel, own.ranks()};
     }
+    kernel.has_like_strands = true;
     if (builder == add_ring) kernel.shape = Kernel::Shape::kRing;
     // Between two barriers, a channel copies about one slice.
     if (builder == add_in_switch)

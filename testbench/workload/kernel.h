@@ -124,6 +124,7 @@ struct Kernel {
   std::uint64_t chunk_bytes = kBufferStride;
   std::uint64_t length = 1;  // of the longest step, for each unit of its weight
   Shape shape = Shape::kPasses;
+  bool has_like_strands = false;      // they are its channels
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
   std::vector<ThreadBlock> thread_blocks{};
 

@@ -180,6 +180,7 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
   piece.bytes = std::min(block.running->sizes.piece(), block.slice_end - block.moved);
   piece.is_written = piece.needs_fence = false;
   piece.payload = piece.bytes * block.step.peers_reached(gpu_);
+  block.under_way += piece.payload;
   plan_writes(piece);
   read(index, block.free_at);
   block.free_at += from_ns(static_cast<double>(piece.cost) / block.definition->gbyte_per_s);
@@ -218,6 +219,7 @@ void KernelRunner::move_on(std::uint32_t index) {
   piece.block->copied += piece.bytes;
   if (piece.payload != 0) {
     piece.block->delivered += piece.payload;
+    piece.block->under_way -= piece.payload;
     recorder_->count_delivery(piece.time, piece.payload);
     has_sent_ = true;
   }

@@ -61,6 +61,7 @@ class KernelRunner {
 
     // Fast-forward. The counts include what it has dropped.
     std::uint64_t delivered = 0;
+    std::uint64_t under_way = 0;  // payload
     std::uint64_t copied = 0;
     std::uint64_t dropped_length = 0;  // of every step
     unsigned dropped_steps = 0;        // at the end of this pass

@@ -152,19 +152,20 @@ std::uint64_t drop_tokens(const Members& members, double bytes) {
   return payload;
 }
 
-// Some steps are left to each, as the ranks' ends are what the result is made of.
+// Some steps are left to each, as the ranks' ends are what the result is made of. It looks only so far ahead.
 Strand by_tokens(const Members& members) {
-  constexpr double kStepsKept = 2;
-  double retired = 0;
-  double left = 0;
+  constexpr std::uint64_t kStepsKept = 1;
+  constexpr unsigned kMostSteps = 64;
+  std::uint64_t room = 0;
   for (const auto& [gpu, block] : members) {
-    retired += static_cast<double>(block->steps_retired + block->dropped_steps);
-    left += static_cast<double>(block->definition->steps - block->dropped_steps) -
-            static_cast<double>(block->steps_begun) - kStepsKept;
+    const unsigned end = block->definition->steps - block->dropped_steps;
+    for (unsigned back = 1; back <= kMostSteps && block->steps_begun + kStepsKept + back <= end; ++back) {
+      const Step step = block->definition->step_at(end - back);
+      room += step.bytes * step.peers_reached(gpu);
+    }
   }
-  const double done = progress_of(members, true);
-  return {.done = done,
-          .room = retired == 0 ? 0 : std::max(0.0, left) * done / retired,
+  return {.done = progress_of(members, true),
+          .room = static_cast<double>(room),
           .drop = [members](double bytes) { return drop_tokens(members, bytes); }};
 }
 
@@ -224,6 +225,8 @@ void KernelStrands::add_to(Survey& survey) const {
     } else {
       strand = by_passes(members);
     }
+    for (const auto& [gpu, block] : members) strand.under_way += static_cast<double>(block->under_way);
+    if (kernel_of(members).has_like_strands) strand.family = name.first + 1;
   }
 }
 

@@ -34,7 +34,7 @@ Step step_of(const StepAlgorithm& algorithm, const StepAlgorithm::ThreadBlock& b
 }  // namespace
 
 Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& config) {
-  Kernel kernel{.name = message.name, .shape = Kernel::Shape::kMessage};
+  Kernel kernel{.name = message.name, .shape = Kernel::Shape::kMessage, .has_like_strands = true};
   const unsigned channels = message_channels(message.bytes, 1, config);
   for (unsigned channel = 0; channel < channels; ++channel) {
     const Extent part = Extent{message.offset, message.bytes}.part(channel, channels);

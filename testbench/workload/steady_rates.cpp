@@ -1,6 +1,7 @@
 #include "testbench/workload/steady_rates.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -8,28 +9,71 @@
 namespace flitwise {
 namespace {
 
-constexpr double kLeastWindowNs = 20'000;
-constexpr double kShift = 0.25;          // of a window: how far it slides while the rates stay
-constexpr double kTolerance = 0.003;     // of a rate, meanwhile
-constexpr double kMostNoise = 0.015;     // of one strand's rate
-constexpr double kPoolWidth = 6;         // times that noise
+constexpr double kLeastWindowNs = 30'000;
+constexpr double kShift = 0.25;  // of a window: how far it slides while the rates stay
+constexpr std::size_t kShifts = 5;
+constexpr double kTolerance = 0.004;     // of a rate, meanwhile
 constexpr double kMostSpreading = 0.01;  // of the progress in a window
 
-double sum_of(std::span<const std::size_t> places, const std::vector<double>& values) {
-  return std::transform_reduce(places.begin(), places.end(), 0.0, std::plus(),
-                               [&](std::size_t place) { return values[place]; });
-}
+// Of one strand, in the windows from the latest back.
+struct Rates {
+  double mean() const { return std::reduce(in.begin(), in.end()) / kShifts; }
+  // Relative, and squared.
+  double change() const { return mean() == 0 ? 0 : std::pow((in.front() - in.back()) / mean(), 2); }
+  void add(const Rates& other, double weight) {
+    for (std::size_t shift = 0; shift < kShifts; ++shift) in.at(shift) += weight * other.in.at(shift);
+  }
 
-// The root mean square of the relative change.
-double noise_between(const std::vector<double>& rates, const std::vector<double>& earlier) {
+  std::array<double, kShifts> in{};
+};
+
+// The root mean square of the changes of those that move.
+double noise_of(std::span<const Rates> strands) {
   double squares = 0;
   double moving = 0;
-  for (std::size_t i = 0; i < rates.size(); ++i) {
-    if (rates[i] + earlier[i] == 0) continue;
-    squares += std::pow(2 * (rates[i] - earlier[i]) / (rates[i] + earlier[i]), 2);
-    ++moving;
+  for (const Rates& each : strands) {
+    squares += each.change();
+    moving += each.mean() > 0 ? 1 : 0;
   }
-  return std::sqrt(squares / moving);
+  return std::sqrt(squares / std::max(1.0, moving));
+}
+
+// Rates that differ by no more than noise are one: a skip would turn their difference into a lead.
+void pool_family(std::span<Rates> family) {
+  constexpr double kMostNoise = 0.06;
+  const auto count = static_cast<double>(family.size());
+  Rates pooled;
+  for (const Rates& each : family) pooled.add(each, 1 / count);
+  double squares = 0;
+  for (const Rates& each : family) squares += std::pow(each.mean() - pooled.mean(), 2);
+  const double noise = noise_of(family);
+  if (noise <= kMostNoise && std::sqrt(squares / count) <= 2 * noise * pooled.mean())
+    std::ranges::fill(family, pooled);
+}
+
+// Likewise for strands of any family, which must be less noisy. A small pool may vary more than the whole.
+std::optional<std::vector<double>> pool_neighbours(const std::vector<Rates>& strands, double total) {
+  constexpr double kMostNoise = 0.015;
+  constexpr double kWidth = 4;  // times the noise
+  const double noise = noise_of(strands);
+  if (noise > kMostNoise) return std::nullopt;
+  std::vector<double> rates(strands.size());
+  std::ranges::transform(strands, rates.begin(), &Rates::mean);
+  std::vector<std::size_t> order(rates.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t place) { return rates[place]; });
+  for (auto first = order.begin(); first != order.end();) {
+    const double most = rates[*first] * (1 + (kWidth * noise));
+    const std::span pool(
+        first, std::find_if(first, order.end(), [&](std::size_t place) { return rates[place] > most; }));
+    Rates sum;
+    for (const std::size_t place : pool) sum.add(strands[place], 1);
+    const auto [lowest, highest] = std::ranges::minmax(sum.in);
+    if (highest - lowest > kTolerance * std::sqrt(sum.mean() * total)) return std::nullopt;
+    for (const std::size_t place : pool) rates[place] = sum.mean() / static_cast<double>(pool.size());
+    first += std::ssize(pool);
+  }
+  return rates;
 }
 
 }  // namespace
@@ -92,34 +136,31 @@ std::optional<std::vector<double>> SteadyRates::rates(const Survey& survey) cons
   const std::optional<double> window = looks_.size() > 1 ? choose_window(survey) : std::nullopt;
   if (!window) return std::nullopt;
   const double now = looks_.back().ns;
-  std::vector<double> rates = rates_until(now, *window);
-  const double total = std::reduce(rates.begin(), rates.end());
-  const double spreading = looks_.back().spread - look_at(now - *window).spread;
-  const std::array earlier{rates_until(now - (kShift * *window), *window),
-                           rates_until(now - (kShift * *window / 2), *window)};
-  const double noise = total == 0 ? 1 : noise_between(rates, earlier.front());
-  if (getenv("FF"))
-    fprintf(stderr, "t %.1f w %.1f n %zu total %.1f earlier %.1f noise %.4f spreading %.4f room %.1f\n",
-            now / 1e3, *window / 1e3, rates.size(), total, std::reduce(earlier[0].begin(), earlier[0].end()),
-            noise, spreading / total / *window, survey.strands[0].room / rates[0] / 1e3);
-  if (noise > kMostNoise || std::abs(spreading) > kMostSpreading * total * *window) return std::nullopt;
-
-  // Rates that differ by no more than noise are one: a skip would turn their difference into a lead.
-  std::vector<std::size_t> order(rates.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t place) { return rates[place]; });
-  for (auto first = order.begin(); first != order.end();) {
-    const double most = rates[*first] * (1 + (kPoolWidth * noise));
-    const std::span pool(
-        first, std::find_if(first, order.end(), [&](std::size_t place) { return rates[place] > most; }));
-    const double sum = sum_of(pool, rates);
-    for (const std::vector<double>& before : earlier) {
-      if (std::abs(sum_of(pool, before) - sum) > kTolerance * std::sqrt(sum * total)) return std::nullopt;
-    }
-    for (const std::size_t place : pool) rates[place] = sum / static_cast<double>(pool.size());
-    first += std::ssize(pool);
+  std::vector<Rates> strands(survey.strands.size());
+  for (std::size_t shift = 0; shift < kShifts; ++shift) {
+    const double until = now - (kShift * *window * static_cast<double>(shift) / (kShifts - 1));
+    for (std::size_t i = 0; const double rate : rates_until(until, *window)) strands[i++].in.at(shift) = rate;
   }
-  return rates;
+  double total = 0;
+  double under_way = 0;
+  for (std::size_t i = 0; i < strands.size(); ++i) {
+    total += strands[i].mean();
+    under_way += survey.strands[i].under_way;
+  }
+  // What was begun together ends together, so a shorter window may see only a burst.
+  if (total * *window <= under_way) return std::nullopt;
+  const double spreading = looks_.back().spread - look_at(now - *window).spread;
+  if (getenv("FF"))
+    fprintf(stderr, "t %.1f w %.1f n %zu total %.1f noise %.4f spreading %.4f room %.1f depth %.1f\n",
+            now / 1e3, *window / 1e3, strands.size(), total, noise_of(strands), spreading / total / *window,
+            survey.strands[0].room / strands[0].mean() / 1e3, under_way / total / 1e3);
+  if (std::abs(spreading) > kMostSpreading * total * *window) return std::nullopt;
+  for (std::size_t first = 0, end = 0; first < strands.size(); first = end) {
+    const std::uint64_t family = survey.strands[first].family;
+    for (++end; family != 0 && end < strands.size() && survey.strands[end].family == family;) ++end;
+    pool_family(std::span(strands).subspan(first, end - first));
+  }
+  return pool_neighbours(strands, total);
 }
 
 }  // namespace flitwise
