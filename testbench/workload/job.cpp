@@ -46,6 +46,7 @@ void Job::survey_long_accesses(Fabric& fabric, Survey& survey) {
       const std::uint64_t room = can_drop ? (access.rest.bytes - 1) / kGrain * kGrain : 0;
       survey.strands.push_back({.done = static_cast<double>(access.answered),
                                 .under_way = static_cast<double>(access.under_way),
+                                .has_window = false,
                                 .room = static_cast<double>(room),
                                 .grain = kGrain,
                                 .drop = [&unit, number = access.number, is_payload](double amount) {

@@ -63,8 +63,9 @@ class KernelRunner {
     std::uint64_t delivered = 0;
     std::uint64_t under_way = 0;  // payload
     std::uint64_t copied = 0;
-    std::uint64_t dropped_length = 0;  // of every step
-    unsigned dropped_steps = 0;        // at the end of this pass
+    std::uint64_t dropped_length = 0;   // of every step
+    unsigned dropped_steps = 0;         // at the end of this pass
+    std::optional<double> droppable{};  // of tokens' payload, once it has been asked for
 
     Step step_in_pass(unsigned index, std::uint64_t pass) const;
     // With the step in hand.

@@ -9,6 +9,8 @@
 namespace flitwise {
 namespace {
 
+constexpr double kRingGrains = 8;  // of a pass
+
 using Members = KernelStrands::Members;
 using BlockState = KernelRunner::ThreadBlockState;
 
@@ -77,7 +79,8 @@ Strand by_passes(const Members& members) {
   const double room = ((static_cast<double>(whole_passes) - static_cast<double>(last_pass + 1)) * chunk) -
                       static_cast<double>(dropped);
   strand.room = density * std::max(0.0, room);
-  strand.grain = density * (kernel.shape == Kernel::Shape::kRing ? chunk : 1);
+  // In a ring, each step of a very short pass would wait for the last.
+  strand.grain = density * (kernel.shape == Kernel::Shape::kRing ? chunk / kRingGrains : 1);
   strand.period =
       density *
       (repeats_by_slice ? std::min<double>(chunk, members.front().block->running->sizes.slice) : chunk);
@@ -152,21 +155,29 @@ std::uint64_t drop_tokens(const Members& members, double bytes) {
   return payload;
 }
 
-// Some steps are left to each, as the ranks' ends are what the result is made of. It looks only so far ahead.
-Strand by_tokens(const Members& members) {
-  constexpr std::uint64_t kStepsKept = 1;
-  constexpr unsigned kMostSteps = 64;
-  std::uint64_t room = 0;
-  for (const auto& [gpu, block] : members) {
-    const unsigned end = block->definition->steps - block->dropped_steps;
-    for (unsigned back = 1; back <= kMostSteps && block->steps_begun + kStepsKept + back <= end; ++back) {
-      const Step step = block->definition->step_at(end - back);
-      room += step.bytes * step.peers_reached(gpu);
-    }
+// All its payload, but for the step in hand and one more: the ranks' ends are what the result is made of.
+double droppable_payload(const KernelStrands::Member& member) {
+  std::uint64_t sum = 0;
+  std::uint64_t most = 0;
+  for (unsigned index = 0; index < member.block->definition->steps; ++index) {
+    const Step step = member.block->definition->step_at(index);
+    const std::uint64_t payload = step.bytes * step.peers_reached(member.gpu);
+    sum += payload;
+    most = std::max(most, payload);
   }
-  return {.done = progress_of(members, true),
-          .room = static_cast<double>(room),
-          .drop = [members](double bytes) { return drop_tokens(members, bytes); }};
+  return static_cast<double>(sum) - static_cast<double>(2 * most);
+}
+
+Strand by_tokens(const Members& members) {
+  double room = 0;
+  for (const KernelStrands::Member& member : members) {
+    BlockState& block = *member.block;
+    if (!block.droppable) block.droppable = droppable_payload(member);
+    room += std::max(0.0, *block.droppable - static_cast<double>(block.delivered + block.under_way));
+  }
+  return {.done = progress_of(members, true), .room = room, .drop = [members](double bytes) {
+            return drop_tokens(members, bytes);
+          }};
 }
 
 // Its stores need no credits and carry no flags, so it just goes on further ahead.

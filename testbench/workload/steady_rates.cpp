@@ -12,8 +12,7 @@ namespace {
 constexpr double kLeastWindowNs = 30'000;
 constexpr double kShift = 0.25;  // of a window: how far it slides while the rates stay
 constexpr std::size_t kShifts = 5;
-constexpr double kTolerance = 0.004;     // of a rate, meanwhile
-constexpr double kMostSpreading = 0.01;  // of the progress in a window
+constexpr double kTolerance = 0.004;  // of a rate, meanwhile
 
 // Of one strand, in the windows from the latest back.
 struct Rates {
@@ -82,9 +81,10 @@ void SteadyRates::add(Time now, const Survey& survey) {
   if (survey.stage != stage_ || (!looks_.empty() && looks_.back().done.size() != survey.strands.size()))
     looks_.clear();
   stage_ = survey.stage;
-  Look& look = looks_.emplace_back(Look{to_ns(now), {}, 0});
+  Look& look = looks_.emplace_back(Look{to_ns(now), {}, {}, 0});
   for (const Strand& strand : survey.strands) {
     look.done.push_back(strand.done);
+    look.under_way.push_back(strand.under_way);
     look.spread += strand.spread;
   }
 }
@@ -93,7 +93,10 @@ SteadyRates::Look SteadyRates::look_at(double ns) const {
   const auto after = std::ranges::lower_bound(looks_.begin() + 1, looks_.end() - 1, ns, {}, &Look::ns);
   Look look = *(after - 1);
   const double share = (ns - look.ns) / (after->ns - look.ns);
-  for (std::size_t i = 0; i < look.done.size(); ++i) look.done[i] += share * (after->done[i] - look.done[i]);
+  for (std::size_t i = 0; i < look.done.size(); ++i) {
+    look.done[i] += share * (after->done[i] - look.done[i]);
+    look.under_way[i] += share * (after->under_way[i] - look.under_way[i]);
+  }
   look.spread += share * (after->spread - look.spread);
   return look;
 }
@@ -132,6 +135,21 @@ std::optional<double> SteadyRates::choose_window(const Survey& survey) const {
   return window * (1 + kShift) <= span_ns ? std::optional(window) : std::nullopt;
 }
 
+// No backlog grows or drains, and no part of a strand falls behind. What was begun together ends together, so
+// a window must also see more progress than is under way.
+bool SteadyRates::keeps_its_form(const Survey& survey, double window_ns, double progress) const {
+  constexpr double kMostSpreading = 0.01;  // of the progress
+  constexpr double kMostBacklogChange = 0.02;
+  const Look& last = looks_.back();
+  const Look first = look_at(last.ns - window_ns);
+  double change = 0;
+  for (std::size_t i = 0; i < survey.strands.size(); ++i)
+    change += survey.strands[i].has_window ? 0 : std::abs(last.under_way[i] - first.under_way[i]);
+  return progress > std::reduce(last.under_way.begin(), last.under_way.end()) &&
+         change <= kMostBacklogChange * progress &&
+         std::abs(last.spread - first.spread) <= kMostSpreading * progress;
+}
+
 std::optional<std::vector<double>> SteadyRates::rates(const Survey& survey) const {
   const std::optional<double> window = looks_.size() > 1 ? choose_window(survey) : std::nullopt;
   if (!window) return std::nullopt;
@@ -142,19 +160,12 @@ std::optional<std::vector<double>> SteadyRates::rates(const Survey& survey) cons
     for (std::size_t i = 0; const double rate : rates_until(until, *window)) strands[i++].in.at(shift) = rate;
   }
   double total = 0;
-  double under_way = 0;
-  for (std::size_t i = 0; i < strands.size(); ++i) {
-    total += strands[i].mean();
-    under_way += survey.strands[i].under_way;
-  }
-  // What was begun together ends together, so a shorter window may see only a burst.
-  if (total * *window <= under_way) return std::nullopt;
-  const double spreading = looks_.back().spread - look_at(now - *window).spread;
+  for (const Rates& each : strands) total += each.mean();
   if (getenv("FF"))
-    fprintf(stderr, "t %.1f w %.1f n %zu total %.1f noise %.4f spreading %.4f room %.1f depth %.1f\n",
-            now / 1e3, *window / 1e3, strands.size(), total, noise_of(strands), spreading / total / *window,
-            survey.strands[0].room / strands[0].mean() / 1e3, under_way / total / 1e3);
-  if (std::abs(spreading) > kMostSpreading * total * *window) return std::nullopt;
+    fprintf(stderr, "t %.1f w %.1f n %zu total %.1f noise %.4f form %d room %.1f\n", now / 1e3, *window / 1e3,
+            strands.size(), total, noise_of(strands), keeps_its_form(survey, *window, total * *window),
+            survey.strands[0].room / strands[0].mean() / 1e3);
+  if (!keeps_its_form(survey, *window, total * *window)) return std::nullopt;
   for (std::size_t first = 0, end = 0; first < strands.size(); first = end) {
     const std::uint64_t family = survey.strands[first].family;
     for (++end; family != 0 && end < strands.size() && survey.strands[end].family == family;) ++end;

@@ -21,11 +21,13 @@ class SteadyRates {
   struct Look {
     double ns;
     std::vector<double> done;
+    std::vector<double> under_way;
     double spread;  // of all strands together
   };
 
   Look look_at(double ns) const;
   std::vector<double> rates_until(double ns, double window_ns) const;
+  bool keeps_its_form(const Survey& survey, double window_ns, double progress) const;
   std::optional<double> choose_window(const Survey& survey) const;
 
   std::uint64_t stage_ = 0;
