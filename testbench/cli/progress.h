@@ -16,11 +16,13 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   static bool interrupted();
-  void show(Time now, double share_done);
+  // The time left is that at the pace so far, which a skip would beat.
+  void show(Time now, double share_done, bool may_skip = false);
 
  private:
   bool on_terminal_;
   bool line_open_ = false;
+  std::chrono::steady_clock::time_point start_;
   std::chrono::steady_clock::time_point next_line_;
 };
 

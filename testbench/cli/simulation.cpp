@@ -20,6 +20,7 @@
 #include "testbench/formats/quantity.h"
 #include "testbench/results/json_output.h"
 #include "testbench/results/text_output.h"
+#include "testbench/workload/fast_forward.h"
 
 namespace flitwise {
 namespace {
@@ -137,7 +138,9 @@ Result Simulation::run(Job& job) {
       std::ranges::none_of(kNeedEveryPacket, [&](const char* option) { return arguments_->has(option); });
   Progress progress;
   const auto go_on = [&](Time now) {
-    progress.show(now + job.skipped().time, job.share_done(now));
+    progress.show(
+        now + job.skipped().time, job.share_done(now),
+        fast_forwards && job.skipped().time == 0 && job.planned_packets() > FastForward::kMostExactPackets);
     return !Progress::interrupted();
   };
   Result result = run_job(*fabric_, job, backgrounds,

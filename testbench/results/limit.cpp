@@ -154,7 +154,9 @@ class LimitSearch {
     suspect(chip, at(chip).target, "the target's places for requests", "transaction.target_requests",
             "all taken");
     // Entries are also held by packets that cannot leave, or wait for the adders.
-    if (std::ranges::any_of(at(chip).ports, is_full)) return;
+    if (std::ranges::any_of(at(chip).ports,
+                            [&](const auto& port) { return is_full(port) || port.wire > at(chip).entries; }))
+      return;
     if (at(chip).entries > kExhausted && at(chip).adders > kExhausted)
       return suspect(chip, at(chip).adders, "the switch's adders", "switch.reduction_gbyte_per_s", "busy");
     suspect(chip, at(chip).entries, "the switch's reduction table", "switch.reduction_entries", "full");

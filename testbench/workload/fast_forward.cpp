@@ -40,7 +40,10 @@ double longest_skip_ns(const Survey& survey, const std::vector<double>& rates, d
 }  // namespace
 
 void FastForward::look(Time now) {
-  if (now < next_look_ || job_->done() || job_->planned_packets() <= kMostExactPackets) return;
+  if (now < from_ || job_->done() || job_->planned_packets() <= kMostExactPackets) return;
+  if (const std::optional<Recorder::Skipped> known = job_->end_known_kernels(now))
+    return set_forward(now, *known);
+  if (now < next_look_) return;
   for (const Survey::Scale scale : {Survey::Scale::kPasses, Survey::Scale::kSteps}) {
     SteadyRates& steady = scales_.at(static_cast<std::size_t>(scale));
     const Survey survey = job_->survey(*fabric_, now, scale);
@@ -58,19 +61,28 @@ void FastForward::look(Time now) {
 
 bool FastForward::skip(Time now, const Survey& survey, const SteadyRates& steady) {
   const std::optional<std::vector<double>> rates = steady.rates(survey);
-  if (!rates) return false;
-  const Time until = std::min(survey.next_timer, kLastTime - job_->skipped().time) - kTimerMargin;
-  const double ns = longest_skip_ns(survey, *rates, to_ns(until - now), to_ns(steady.span()));
+  if (!rates || survey.is_held) return false;
+  const auto longest_until = [&](Time end) {
+    return longest_skip_ns(survey, *rates, to_ns(end - kTimerMargin - now), to_ns(steady.span()));
+  };
+  const double most_ns = longest_until(kLastTime - job_->skipped().time);
+  if (most_ns == 0) return false;
+  const Time end = now + from_ns(most_ns) + kTimerMargin;
+  const Time start = job_->next_start(now, end);
+  const double ns = start < end ? longest_until(start) : most_ns;
   if (ns == 0) return false;
-  if (getenv("FF")) fprintf(stderr, "SKIP at %.1f by %.1f\n", to_ns(now) / 1e3, ns / 1e3);
   std::uint64_t payload = 0;
   for (std::size_t i = 0; const Strand& strand : survey.strands) {
     if (const double bytes = whole_grains(strand, (*rates)[i++] * ns); bytes > 0)
       payload += strand.drop(bytes);
   }
-  job_->skip(now, {from_ns(ns), payload});
-  for (ChipId gpu = 0; gpu < fabric_->topology().gpus(); ++gpu) fabric_->gpu(gpu).look_again();
+  set_forward(now, {from_ns(ns), payload});
   return true;
+}
+
+void FastForward::set_forward(Time now, Recorder::Skipped skipped) {
+  job_->skip(now, skipped);
+  for (ChipId gpu = 0; gpu < fabric_->topology().gpus(); ++gpu) fabric_->gpu(gpu).look_again();
 }
 
 }  // namespace flitwise

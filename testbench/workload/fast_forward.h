@@ -15,7 +15,7 @@ class FastForward {
   static constexpr std::uint64_t kMostExactPackets = 4'000'000;
 
   // It looks at nothing before `from`.
-  FastForward(Job& job, Fabric& fabric, Time from) : job_(&job), fabric_(&fabric), next_look_(from) {}
+  FastForward(Job& job, Fabric& fabric, Time from) : job_(&job), fabric_(&fabric), from_(from) {}
 
   // Between windows, at times that do not depend on them.
   void look(Time now);
@@ -23,9 +23,12 @@ class FastForward {
  private:
   bool skip(Time now, const Survey& survey, const SteadyRates& steady);
 
+  void set_forward(Time now, Recorder::Skipped skipped);
+
   Job* job_;
   Fabric* fabric_;
-  Time next_look_;
+  Time from_;
+  Time next_look_ = 0;
   Time stage_start_ = 0;
   std::array<SteadyRates, 2> scales_;
 };

@@ -40,6 +40,10 @@ class Job {
   // Of payload, in the phase that it is in. 0 for a job that is never fast-forwarded.
   virtual std::uint64_t planned_packets() const { return 0; }
   virtual Survey survey(Fabric& /*fabric*/, Time /*now*/, Survey::Scale /*scale*/) { return {}; }
+  // When its clock next starts any communication, and at most `until`.
+  virtual Time next_start(Time /*now*/, Time until) const { return until; }
+  // Ends kernels whose times are known from earlier ones, and returns what is then to be skipped.
+  virtual std::optional<Recorder::Skipped> end_known_kernels(Time /*now*/) { return std::nullopt; }
   // From 0 to 1, for a progress line.
   virtual double share_done(Time now) const = 0;
   // Who waits for what, a line each.
@@ -59,7 +63,7 @@ class Job {
   Recorder recorder() const;
   void follow(Timeline& timeline);
   // Once its strands have dropped those bytes. All times that a job is told are the fabric's.
-  void skip(Time now, Recorder::Skipped more);
+  virtual void skip(Time now, Recorder::Skipped more);
   const Recorder::Skipped& skipped() const { return skipped_; }
 
  protected:

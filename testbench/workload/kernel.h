@@ -124,7 +124,10 @@ struct Kernel {
   std::uint64_t chunk_bytes = kBufferStride;
   std::uint64_t length = 1;  // of the longest step, for each unit of its weight
   Shape shape = Shape::kPasses;
-  bool has_like_strands = false;      // they are its channels
+  bool has_like_strands = false;  // they are its channels
+  // For one that may come again: what it has in common with its repeats, and on one rank the payload of all.
+  std::uint64_t likeness = 0;
+  std::uint64_t payload = 0;
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
   std::vector<ThreadBlock> thread_blocks{};
 

@@ -85,6 +85,7 @@ void KernelRunner::open_slice(ThreadBlockState& block) {
     if (const std::uint64_t slice = running.sent[key]; slice >= slots)
       await(block, flag_name(running.kernel, Meaning::kCredit, key, slice - slots), kFlagBytes);
   }
+  block.sends_freely = block.waits == 0;
 }
 
 // Data that came with its flags was read by the wait, and the source beside it: those reads take memory

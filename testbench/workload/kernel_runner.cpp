@@ -62,6 +62,7 @@ void KernelRunner::start(Kernel kernel, std::uint32_t task, Time time) {
 
 void KernelRunner::start(const Operation& op, std::uint32_t task, Time time) {
   has_sent_ = has_sent_ || (op.flags.is_payload && op.dst != gpu_);
+  ++open_operations_;
   issue(op, time, Role::kTask, task);
 }
 
@@ -264,6 +265,7 @@ void KernelRunner::complete(const Completion& completion) {
   recorder_->count_completion(completion.completed);
   if (role == Role::kNone) return;
   if (role == Role::kTask) {
+    --open_operations_;
     ended_.push_back({index, completion.completed});
     return;
   }
@@ -283,6 +285,24 @@ void KernelRunner::complete(const Completion& completion) {
   const Running* const running = block.running;
   run_blocks();
   if (running->open_blocks == 0) running_.erase(running->place);
+}
+
+bool KernelRunner::can_withdraw(Time now) const {
+  if (open_operations_ != 0 || !failed_.empty()) return false;
+  if (running_.empty()) return next_issue() == kNever;
+  const Time first = std::ranges::min_element(running_, {}, &Running::launched)->launched;
+  return first > now && next_issue() >= first;
+}
+
+void KernelRunner::withdraw() {
+  for (OpQueue* const queue : {&control_, &loads_, &stores_}) {
+    issued_ -= queue->size();
+    outstanding_ -= std::exchange(*queue, {}).size();
+  }
+  running_.clear();
+  waits_ = {};
+  pieces_.clear();
+  free_pieces_.clear();
 }
 
 Peers KernelRunner::awaited_by(std::uint32_t task) const {

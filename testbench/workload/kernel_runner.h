@@ -61,6 +61,7 @@ class KernelRunner {
 
     // Fast-forward. The counts include what it has dropped.
     std::uint64_t delivered = 0;
+    bool sends_freely = false;    // its last slice waited for nothing, as its peer's slots were still unused
     std::uint64_t under_way = 0;  // payload
     std::uint64_t copied = 0;
     std::uint64_t dropped_length = 0;   // of every step
@@ -112,6 +113,10 @@ class KernelRunner {
   // If the operation is a task of its own.
   static std::optional<std::uint32_t> task_of(const Completion& completion);
   std::list<Running>& running() { return running_; }
+  // All that it has is kernels that are still being launched, and last flags of earlier ones under way.
+  bool can_withdraw(Time now) const;
+  // Those kernels are forgotten, and never end.
+  void withdraw();
 
  private:
   struct Piece {
@@ -178,7 +183,8 @@ class KernelRunner {
   std::map<std::uint32_t, Failure> failed_;
   std::uint64_t issued_ = 0;
   std::uint64_t outstanding_ = 0;
-  bool has_sent_ = false;  // or loaded, any payload
+  std::uint64_t open_operations_ = 0;  // that are tasks
+  bool has_sent_ = false;              // or loaded, any payload
 };
 
 }  // namespace flitwise

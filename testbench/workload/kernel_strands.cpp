@@ -120,13 +120,12 @@ Strand by_ring_steps(const Members& members, std::uint64_t& stage) {
   bool is_within = true;
   for (const auto& [gpu, block] : members) {
     last_step = std::max(last_step, step_of(*block));
-    step_bytes += static_cast<double>(block->step.bytes);
-    is_within =
-        is_within && pass_of(*block) == pass_of(first) && step_of(*block) != 0 && block->step.bytes != 0;
+    step_bytes += static_cast<double>(block->step_in_pass(0, pass_of(first)).bytes);
+    is_within = is_within && pass_of(*block) == pass_of(first) && step_of(*block) != 0;
   }
   stage = mix(stage + (is_within ? 1 + pass_of(first) : 0));
   const unsigned end = first.definition->steps - 1 - first.dropped_steps;
-  if (!is_within || last_step >= end) return {.done = progress_of(members, true)};
+  if (!is_within || last_step >= end || step_bytes == 0) return {.done = progress_of(members, true)};
   return {.done = progress_of(members, true),
           .room = step_bytes * (end - last_step - 1),
           .grain = step_bytes,
@@ -219,13 +218,18 @@ void KernelStrands::add_to(Survey& survey) const {
   for (const auto& [name, members] : strands_) {
     if (std::ranges::all_of(members, [](const Member& each) { return each.block->has_ended; })) continue;
     const Kernel::Shape shape = kernel_of(members).shape;
-    // A launch takes the fabric's time, which a skip does not shorten.
+
     const bool is_launching = std::ranges::any_of(
         members, [&](const Member& each) { return now_ < each.block->running->launched; });
-    if (is_launching) survey.next_timer = now_;
-    survey.stage = mix(mix(survey.stage + name.first) + (2 * name.second) + (is_launching ? 1 : 0));
+    survey.is_held = survey.is_held || is_launching;
+    // A sender slows down once it has to look for credits. In a ring it looks for data in any case.
+    const bool is_early = is_launching || (shape != Kernel::Shape::kRing &&
+                                           std::ranges::any_of(members, [](const Member& each) {
+                                             return each.block->sends_freely && !each.block->has_ended;
+                                           }));
+    survey.stage = mix(mix(survey.stage + name.first) + (2 * name.second) + (is_early ? 1 : 0));
     Strand& strand = survey.strands.emplace_back();
-    if (is_launching || !is_complete(members)) {
+    if (is_early || !is_complete(members)) {
       strand.done = progress_of(members, false);
     } else if (shape == Kernel::Shape::kMessage) {
       strand = by_bytes(members.front());

@@ -10,6 +10,7 @@ namespace flitwise {
 class OpQueue {
  public:
   Time next_issue() const { return heap_.empty() ? kNever : heap_.top().op.issued; }
+  std::size_t size() const { return heap_.size(); }
   void push(const Operation& op) { heap_.push({op, count_++}); }
   Operation pop() {
     const Operation op = heap_.top().op;

@@ -33,6 +33,7 @@ void ProgramJob::start(std::vector<const Program*> programs, Lowering lowering, 
   lowering_ = std::move(lowering);
   phase_start_ = time + skipped().time;
   skipped_before_ = skipped().bytes;
+  known_ = {};
   for (ChipId gpu = 0; gpu < runners_.size(); ++gpu) {
     runners_[gpu].start(program(gpu), lowering_, phase_start_);
     fabric_->gpu(gpu).look_again();
@@ -64,12 +65,24 @@ Survey ProgramJob::survey(Fabric& fabric, Time now, Survey::Scale scale) {
   KernelStrands strands(now, scale);
   for (GpuId gpu = 0; ProgramRunner & runner : runners_) {
     survey.stage += runner.changes();
-    survey.next_timer = std::min(survey.next_timer, runner.next_timer());
+
     strands.gather(gpu++, runner.kernels());
   }
   strands.add_to(survey);
   survey_long_accesses(fabric, survey);
   return survey;
+}
+
+Time ProgramJob::next_start(Time /*now*/, Time until) const {
+  until += skipped().time;
+  for (const ProgramRunner& runner : runners_) until = runner.next_communication(until);
+  return until - skipped().time;
+}
+
+// Computations that the skip passes over start and end at their own times.
+void ProgramJob::skip(Time now, Recorder::Skipped more) {
+  Job::skip(now, more);
+  for (ProgramRunner& runner : runners_) runner.catch_up(now);
 }
 
 bool ProgramJob::abort(Time now) {

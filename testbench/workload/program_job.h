@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "testbench/workload/job.h"
-#include "testbench/workload/program_runner.h"
+#include "testbench/workload/known_kernels.h"
 
 namespace flitwise {
 
@@ -15,6 +15,11 @@ class ProgramJob : public Job {
   std::vector<std::string> waits(Fabric& fabric) const override;
   KernelLoad kernel_load(GpuId gpu, Time now) const override { return runners_[gpu].kernels().load(now); }
   Survey survey(Fabric& fabric, Time now, Survey::Scale scale) override;
+  Time next_start(Time now, Time until) const override;
+  std::optional<Recorder::Skipped> end_known_kernels(Time now) override {
+    return known_.look(runners_, now, skipped().time);
+  }
+  void skip(Time now, Recorder::Skipped more) override;
   bool abort(Time now) override;
   void conclude(Time now, Result& result) override;
 
@@ -44,6 +49,7 @@ class ProgramJob : public Job {
   std::vector<Program> owned_;
   Program idle_;
   Lowering lowering_;
+  KnownKernels known_;
   Time phase_start_ = 0;
   std::uint64_t skipped_before_ = 0;  // bytes
   std::uint64_t unstarted_ = 0;       // tasks that an abort has failed, and that had no operation to fail

@@ -44,6 +44,8 @@ void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConf
                                                                     .bytes = bytes,
                                                                     .group = group,
                                                                     .space = group % kMostSpaces});
+    if (is_new) entry->second.name = chosen.size();
+    likenesses_.push_back((entry->second.name << 32) + root);
     if (is_new && !blocks.empty()) spread_blocks(entry->second, blocks);
     const bool is_override_met = obstacle_to(kind, overrides, config).empty();
     if (!is_override_met) others.insert(name_of(kind));
@@ -125,7 +127,11 @@ Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const 
     default:
       const Collective& collective = collectives_[action.name];
       if (collective.ranks() == 1) return Kernel{};
-      return kernel_for(collective, collective.communicator->rank_of(gpus_[rank]), config_);
+      const unsigned own = collective.communicator->rank_of(gpus_[rank]);
+      Kernel kernel = kernel_for(collective, own, config_);
+      kernel.likeness = likenesses_[action.name];
+      kernel.payload = own == 0 ? collective.payload_bytes() : 0;
+      return kernel;
   }
 }
 

@@ -35,7 +35,8 @@ class SchedulePlan {
   std::deque<Communicator> communicators_;  // by group
   std::deque<std::vector<std::vector<std::uint64_t>>> pair_bytes_;
   std::vector<Collective> collectives_;
-  std::vector<std::uint64_t> offsets_;  // by action: where a send or a put writes
+  std::vector<std::uint64_t> likenesses_;  // of those
+  std::vector<std::uint64_t> offsets_;     // by action: where a send or a put writes
   std::uint64_t payload_bytes_ = 0;
 };
 

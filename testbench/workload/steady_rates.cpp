@@ -161,10 +161,6 @@ std::optional<std::vector<double>> SteadyRates::rates(const Survey& survey) cons
   }
   double total = 0;
   for (const Rates& each : strands) total += each.mean();
-  if (getenv("FF"))
-    fprintf(stderr, "t %.1f w %.1f n %zu total %.1f noise %.4f form %d room %.1f\n", now / 1e3, *window / 1e3,
-            strands.size(), total, noise_of(strands), keeps_its_form(survey, *window, total * *window),
-            survey.strands[0].room / strands[0].mean() / 1e3);
   if (!keeps_its_form(survey, *window, total * *window)) return std::nullopt;
   for (std::size_t first = 0, end = 0; first < strands.size(); first = end) {
     const std::uint64_t family = survey.strands[first].family;

@@ -31,7 +31,7 @@ struct Survey {
 
   std::uint64_t stage =
       0;  // changes with anything that could change a rate; the strands keep their order until then
-  Time next_timer = kNever;  // on the fabric's clock
+  bool is_held = false;  // by a delay on the fabric's clock, which no skip shortens
   std::vector<Strand> strands{};
 };
 

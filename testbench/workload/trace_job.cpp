@@ -59,16 +59,20 @@ double TraceJob::share_done(Time /*now*/) const {
          (payload_bytes_ + static_cast<double>(trace_->size()));
 }
 
-// A row takes a die crossing to reach its engine.
-Survey TraceJob::survey(Fabric& fabric, Time now, Survey::Scale /*scale*/) {
+Survey TraceJob::survey(Fabric& fabric, Time /*now*/, Survey::Scale /*scale*/) {
   Survey survey{.stage = totals().completed + totals().failed};
-  for (const TraceRunner& runner : runners_) {
-    survey.stage += runner.accesses_taken();
-    survey.next_timer = std::min(
-        survey.next_timer, runner.next_timer(now - from_ns(fabric.config().gpu.on_die_ns) - kMicrosecond));
-  }
+  for (const TraceRunner& runner : runners_) survey.stage += runner.accesses_taken();
   survey_long_accesses(fabric, survey);
   return survey;
+}
+
+// A row that has crossed the die, and is still not taken, waits for an engine. So do those behind it.
+Time TraceJob::next_start(Time now, Time until) const {
+  const Time crossed = now - from_ns(host().config().gpu.on_die_ns) - kMicrosecond;
+  for (const TraceRunner& runner : runners_) {
+    if (runner.next_issue() > crossed) until = std::min(until, runner.next_issue());
+  }
+  return until;
 }
 
 std::string TraceJob::row_name(std::uint32_t row) const {

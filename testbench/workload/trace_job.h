@@ -19,6 +19,7 @@ class TraceJob : public Job {
   bool done() const override { return totals().completed + totals().failed == trace_->size(); }
   std::uint64_t planned_packets() const override { return planned_packets_; }
   Survey survey(Fabric& fabric, Time now, Survey::Scale scale) override;
+  Time next_start(Time now, Time until) const override;
   double share_done(Time now) const override;
   std::vector<std::string> waits(Fabric& fabric) const override;
   bool abort(Time now) override;

@@ -106,9 +106,6 @@ Time TraceRunner::next_issue() const {
   return on_fabric(taken_ < issued_ ? log_->rows[rows_[taken_]].issued : retry_);
 }
 
-// A row that is due and waits for an engine holds up those behind it.
-Time TraceRunner::next_timer(Time now) const { return next_issue() > now ? next_issue() : kNever; }
-
 Operation TraceRunner::take(Time /*now*/) {
   const Time issued = next_issue();
   ++accesses_taken_;

@@ -24,9 +24,6 @@ class TraceRunner final : public Workload {
   bool mixes_classes() const override { return trace_->has_classes; }
   void advanced(Time time, std::uint64_t id) override;
 
-  // When the first row that the GPU has not seen yet is issued, if that is after `now`. Both are on the
-  // fabric's clock.
-  Time next_timer(Time now) const;
   std::uint64_t accesses_taken() const { return accesses_taken_; }
 
   // The row that holds the later ones, or else the first that has not completed.
