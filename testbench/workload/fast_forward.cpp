@@ -8,6 +8,9 @@ namespace {
 
 constexpr Time kShortestGap = kMicrosecond;
 constexpr Time kLooksOfAStage = 64;
+// Of a stage, before a skip. Thread blocks that start in step drift apart over many passes, and that changes
+// rates.
+constexpr std::uint64_t kLeastPackets = 1'000'000;
 constexpr Time kTimerMargin = kMicrosecond;
 constexpr double kLeastSkipNs = 2000;
 constexpr double kMostRounding = 0.005;  // of the stage's time
@@ -48,8 +51,11 @@ void FastForward::look(Time now) {
     SteadyRates& steady = scales_.at(static_cast<std::size_t>(scale));
     const Survey survey = job_->survey(*fabric_, now, scale);
     steady.add(now + job_->skipped().time, survey);
-    if (scale == Survey::Scale::kPasses && steady.span() == 0) stage_start_ = now;
-    if (!skip(now, survey, steady)) continue;
+    if (scale == Survey::Scale::kPasses && steady.span() == 0) {
+      stage_start_ = now;
+      packets_before_ = simulated_packets();
+    }
+    if (simulated_packets() - packets_before_ < kLeastPackets || !skip(now, survey, steady)) continue;
     // Where the skip has ended is a look too.
     for (std::size_t each = 0; each < scales_.size(); ++each)
       scales_.at(each).add(now + job_->skipped().time,
@@ -78,6 +84,10 @@ bool FastForward::skip(Time now, const Survey& survey, const SteadyRates& steady
   }
   set_forward(now, {from_ns(ns), payload});
   return true;
+}
+
+std::uint64_t FastForward::simulated_packets() const {
+  return (job_->totals().payload_bytes - job_->skipped().bytes) / fabric_->config().gpu.compute_packet_bytes;
 }
 
 void FastForward::set_forward(Time now, Recorder::Skipped skipped) {

@@ -24,12 +24,14 @@ class FastForward {
   bool skip(Time now, const Survey& survey, const SteadyRates& steady);
 
   void set_forward(Time now, Recorder::Skipped skipped);
+  std::uint64_t simulated_packets() const;
 
   Job* job_;
   Fabric* fabric_;
   Time from_;
   Time next_look_ = 0;
   Time stage_start_ = 0;
+  std::uint64_t packets_before_ = 0;
   std::array<SteadyRates, 2> scales_;
 };
 

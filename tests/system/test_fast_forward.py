@@ -61,7 +61,7 @@ def test_long_accesses_share_a_link_and_later_rows_keep_their_times(run_trace):
     ends = [2 * GIB / 64, 4 * GIB / 64, 40e6 + 2 * GIB / 64, 90e6]
     assert [float(op["complete_ns"]) for op in ops] == pytest.approx(ends, rel=0.002)
     assert [float(op["issue_ns"]) for op in ops] == [0, 0, 40e6, 90e6]
-    assert result["payload_bytes"] == 6 * GIB + 8 and result["fast_forward"]["skipped_ns"] > 70e6
+    assert result["payload_bytes"] == 6 * GIB + 8 and result["fast_forward"]["skipped_ns"] > 50e6
     assert result["latency_ns"]["max"] == pytest.approx(ends[1], rel=0.002)
     rates = [each["gbyte_per_s"] for each in result["goodput"] if each["time_ns"] < 39e6]
     assert rates == pytest.approx([64] * len(rates), rel=0.01)
@@ -124,4 +124,4 @@ def test_a_skip_passes_computations_and_stops_for_the_next_kernel(run_workload):
     assert ops[0, "b"]["issue_ns"] == 10e6
     assert ops[0, "b"]["complete_ns"] == pytest.approx(10e6 + 2 * GIB / 64, rel=0.01)
     assert result["time_ns"] == pytest.approx(3 * GIB / 64, rel=0.01)
-    assert result["fast_forward"]["skipped_ns"] > 0.9 * result["time_ns"]
+    assert result["fast_forward"]["skipped_ns"] > 0.6 * result["time_ns"]
