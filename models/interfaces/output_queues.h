@@ -12,15 +12,18 @@ namespace flitwise {
 
 // Packets that wait for room in a link layer's transmit queues: a FIFO for each port and virtual channel, so
 // that a full queue holds up no other.
-class OutputQueues {
+// A `Line` is a FIFO of what points to packets.
+template <class Line>
+class OutputLines {
  public:
-  OutputQueues(std::size_t ports, unsigned vcs) : vcs_(vcs), queues_(ports * vcs), waiting_(vcs, ports) {}
+  OutputLines(std::size_t ports, unsigned vcs) : vcs_(vcs), queues_(ports * vcs), waiting_(vcs, ports) {}
 
   bool empty() const { return count_ == 0; }
   bool holds(Port port, Vc vc) const { return test(waiting_[vc], port); }
   unsigned flits(Port port, Vc vc) const { return queues_[(port * vcs_) + vc].flits; }
   // By the packet's `output` and `vc`.
-  Ticket push(Packet* packet) {
+  template <class Item>
+  Ticket push(Item packet) {
     Queue& queue = queues_[(packet->output * vcs_) + packet->vc];
     queue.packets.push(packet);
     queue.flits += packet->flits;
@@ -48,7 +51,7 @@ class OutputQueues {
       for (std::size_t w = 0; w < waiting_[vc].size(); ++w) {
         for_each_bit(waiting_[vc][w] & room[vc][w], w, [&](unsigned port) {
           Queue& queue = queues_[(port * vcs_) + vc];
-          Packet* const packet = queue.packets.pop();
+          const auto packet = queue.packets.pop();
           queue.flits -= packet->flits;
           if (++queue.left == queue.joined) reset(waiting_[vc], port);
           --count_;
@@ -65,7 +68,7 @@ class OutputQueues {
 
  private:
   struct Queue {
-    Fifo<Packet> packets;
+    Line packets;
     std::uint32_t joined = 0;
     std::uint32_t left = 0;
     unsigned flits = 0;
@@ -76,5 +79,7 @@ class OutputQueues {
   std::vector<Queue> queues_;  // [port][virtual channel]
   BitMatrix waiting_;          // [virtual channel][port]
 };
+
+using OutputQueues = OutputLines<Fifo<Packet>>;
 
 }  // namespace flitwise

@@ -58,7 +58,7 @@ std::uint32_t ReductionUnit::open_entry(const Packet& request, std::size_t membe
   entry.serial = request.serial;
   entry.src = request.src;
   entry.port = request.input;
-  entry.missing = static_cast<std::uint32_t>(members);
+  entry.missing = entry.unsent = static_cast<std::uint32_t>(members);
   entry.status = OpStatus::kOk;
   entry.has_loss = false;
   ++stats_.operations;
@@ -76,11 +76,9 @@ void ReductionUnit::fan_out(Cycle cycle, Packet* request) {
   request->entry = open_entry(*request, members.size());
   request->flags.is_member = true;
   for (const GpuId member : members) {
-    Packet* const copy = packets_->copy(*request);
-    copy->dst = member;
-    enqueue(cycle, copy);
+    request->dst = member;
+    enqueue(cycle, request);
   }
-  packets_->give_back(request);
 }
 
 void ReductionUnit::collect(Cycle cycle, Packet* response) {
@@ -110,14 +108,25 @@ void ReductionUnit::collect(Cycle cycle, Packet* response) {
 
 void ReductionUnit::enqueue(Cycle cycle, Packet* packet) {
   packet->output = next_.router->choose(*packet);
-  if (packet->output == kNoPort) return losses_.discard(cycle, packet);
-  outputs_.push(packet);
+  const Departure departure{packet, packet->dst, packet->output};
+  if (packet->output == kNoPort) return losses_.discard(cycle, take_out(departure));
+  outputs_.push(departure);
+}
+
+// The last member gets the request itself.
+Packet* ReductionUnit::take_out(const Departure& departure) {
+  Packet* packet = departure.packet;
+  if (packet->flags.is_member && --entries_[packet->entry].unsent != 0) packet = packets_->copy(*packet);
+  packet->dst = departure.member;
+  packet->output = departure.output;
+  return packet;
 }
 
 void ReductionUnit::step(Cycle cycle) {
   while (!responses_.empty() && responses_.front().due <= cycle) collect(cycle, responses_.pop().packet);
   while (!requests_.empty() && has_free_entry()) fan_out(cycle, requests_.pop());
-  outputs_.send_one_each(*room_, [&](Packet* packet) {
+  outputs_.send_one_each(*room_, [&](const Departure& departure) {
+    Packet* const packet = take_out(departure);
     stats_.flit_hops += packet->flits;
     next_.link->submit(cycle, packet->output, packet);
   });

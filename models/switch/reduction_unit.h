@@ -56,6 +56,7 @@ class ReductionUnit {
     Accumulator sum;
     std::uint32_t serial = 0;   // of the request
     std::uint32_t missing = 0;  // members that have neither answered nor been lost; 0 in a free entry
+    std::uint32_t unsent = 0;   // copies of the request
     GpuId src = 0;
     Port port = 0;  // by which the request came
     OpStatus status = OpStatus::kOk;
@@ -66,12 +67,22 @@ class ReductionUnit {
     Packet* packet = nullptr;
   };
 
+  // A response, or a request of which the member's copy is made only as it leaves.
+  struct Departure {
+    const Packet* operator->() const { return packet; }
+
+    Packet* packet = nullptr;
+    GpuId member = 0;
+    Port output = 0;
+  };
+
   bool has_free_entry() const { return !free_.empty() || entries_.size() < capacity_; }
   std::uint32_t open_entry(const Packet& request, std::size_t members);
   void fan_out(Cycle cycle, Packet* request);
   void collect(Cycle cycle, Packet* response);
   void abandon(Cycle cycle, const Packet& member);
   void enqueue(Cycle cycle, Packet* packet);
+  Packet* take_out(const Departure& departure);
 
   Neighbours next_;
   Clock clock_;
@@ -92,7 +103,7 @@ class ReductionUnit {
   Time adders_busy_ = 0;  // up to then
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> free_;
-  OutputQueues outputs_;  // the table bounds them
+  OutputLines<Ring<Departure>> outputs_;  // the table bounds them
   Stats stats_;
 };
 
