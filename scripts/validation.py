@@ -27,7 +27,8 @@ PRESETS = {
     "CloudMatrix384": "cloudmatrix384",
     "DGX2-V100": "dgx-2",
 }
-LARGEST = 512 << 20
+LARGEST = 512 << 20  # of the series
+GIGABYTES = 8 << 30
 # The series of collectives from which values were fitted, by GPUs and name.
 FITTED_SERIES = {(2, "all_reduce"), (2, "alltoall"), (8, "all_reduce")}
 ALSO_FITTED = ("A100", 2, "all_gather")
@@ -111,7 +112,7 @@ def other_collectives(rows: list[dict[str, str]], size: int) -> list[Comparison]
     return [
         Comparison(
             PRESETS[row["system"]],
-            f"`{row['collective']}`, {row['gpus']} GPUs, {size >> 20} MiB",
+            f"`{row['collective']}`, {row['gpus']} GPUs, {size >> 30} GiB",
             "us",
             row["source"],
             False,
@@ -268,7 +269,7 @@ def main(build: Path, words: list[str]) -> None:
         comparisons = (
             point_comparisons(read_rows(options.measurements / "points.csv"))
             + collective_comparisons(collectives, 4 << 20 if options.quick else LARGEST)
-            + ([] if options.quick else other_collectives(collectives, LARGEST))
+            + ([] if options.quick else other_collectives(collectives, GIGABYTES))
             + moe_comparisons(read_rows(options.measurements / "moe.csv"), 16 if options.quick else 2048)
         )
     except OSError as error:
