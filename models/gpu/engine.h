@@ -63,11 +63,13 @@ class Engine {
   bool has_room(unsigned stream) const {
     return (with_short_ & bit(stream)) == 0 && jobs_.size() < contexts_;
   }
+  static bool meet(const Operation& one, const Operation& other) {
+    const bool may_meet = one.dst == other.dst || is_for_group(one.kind) || is_for_group(other.kind);
+    return may_meet && overlap(one.address, one.bytes, other.address, other.bytes);
+  }
   bool overlaps(const Operation& op) const {
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
-      const Operation& rest = jobs_[i].rest;
-      const bool may_meet = rest.dst == op.dst || is_for_group(rest.kind) || is_for_group(op.kind);
-      if (may_meet && overlap(rest.address, rest.bytes, op.address, op.bytes)) return true;
+      if (meet(jobs_[i].rest, op)) return true;
     }
     return false;
   }

@@ -41,7 +41,8 @@ void IssueUnit::add_stream(Workload& workload, TrafficClass traffic_class) {
 
 void IssueUnit::look_ahead(Stream& stream) {
   const Time issue = stream.staged ? kNever : stream.workload->next_issue();
-  stream.due = issue == kNever ? kNever : clock_.ceil(issue + on_die_);
+  // After a skip, what has waited all along was issued before the fabric's time began.
+  stream.due = issue == kNever ? kNever : clock_.ceil(std::max<Time>(0, issue + on_die_));
   next_due_ = stream.due;
   if (!has_several_streams_) return;
   for (const Stream& each : streams_) next_due_ = std::min(next_due_, each.due);
@@ -198,7 +199,12 @@ std::vector<IssueUnit::LongAccess> IssueUnit::long_accesses() const {
       const Engine::Job& job = engine.jobs()[place];
       if (job.bytes <= kLongestShort || job.rest.flags.posted) continue;
       const std::uint64_t left = outstanding_[job.number].bytes_left;
-      accesses.push_back({job.number, job.rest, job.bytes - left, left - job.rest.bytes});
+      std::uint64_t until_release = job.rest.bytes;
+      for (const Stream& stream : streams_) {
+        if (stream.staged && Engine::meet(job.rest, stream.op))
+          until_release = std::min(until_release, stream.op.address + stream.op.bytes - job.rest.address);
+      }
+      accesses.push_back({job.number, job.rest, job.bytes - left, left - job.rest.bytes, until_release});
     }
   }
   std::ranges::sort(accesses, {}, &LongAccess::number);

@@ -68,6 +68,7 @@ class IssueUnit final : public TransactionInitiator {
     Operation rest;
     std::uint64_t answered;  // bytes
     std::uint64_t under_way;
+    std::uint64_t until_release;  // bytes of the rest, until it ends or lets an operation go that overlaps it
   };
   std::vector<LongAccess> long_accesses() const;
   // The next bytes of one count as answered.

@@ -53,9 +53,9 @@ void FastForward::look(Time now) {
     steady.add(now + job_->skipped().time, survey);
     if (scale == Survey::Scale::kPasses && steady.span() == 0) {
       stage_start_ = now;
-      packets_before_ = simulated_packets();
+      packets_before_ = simulated_packets(survey);
     }
-    if (simulated_packets() - packets_before_ < kLeastPackets || !skip(now, survey, steady)) continue;
+    if (simulated_packets(survey) < packets_before_ + kLeastPackets || !skip(now, survey, steady)) continue;
     // Where the skip has ended is a look too.
     for (std::size_t each = 0; each < scales_.size(); ++each)
       scales_.at(each).add(now + job_->skipped().time,
@@ -86,8 +86,12 @@ bool FastForward::skip(Time now, const Survey& survey, const SteadyRates& steady
   return true;
 }
 
-std::uint64_t FastForward::simulated_packets() const {
-  return (job_->totals().payload_bytes - job_->skipped().bytes) / fabric_->config().gpu.compute_packet_bytes;
+// The payload of an access to a group counts only at its end.
+std::uint64_t FastForward::simulated_packets(const Survey& survey) const {
+  std::uint64_t answered = 0;
+  for (const Strand& strand : survey.strands) answered += strand.has_window ? 0 : std::llround(strand.done);
+  return std::max(answered, job_->totals().payload_bytes - job_->skipped().bytes) /
+         fabric_->config().gpu.compute_packet_bytes;
 }
 
 void FastForward::set_forward(Time now, Recorder::Skipped skipped) {

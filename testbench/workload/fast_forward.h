@@ -24,7 +24,7 @@ class FastForward {
   bool skip(Time now, const Survey& survey, const SteadyRates& steady);
 
   void set_forward(Time now, Recorder::Skipped skipped);
-  std::uint64_t simulated_packets() const;
+  std::uint64_t simulated_packets(const Survey& survey) const;
 
   Job* job_;
   Fabric* fabric_;

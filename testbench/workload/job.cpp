@@ -43,7 +43,8 @@ void Job::survey_long_accesses(Fabric& fabric, Survey& survey) {
           access.rest.bytes > kGrain && !(access.rest.flags.has_data && is_write(access.rest.kind));
       const bool is_payload = access.rest.flags.is_payload && access.rest.dst != gpu;
       survey.stage = mix(survey.stage + (std::uint64_t{gpu} << 32) + access.number);
-      const std::uint64_t room = can_drop ? (access.rest.bytes - 1) / kGrain * kGrain : 0;
+      survey.stage = mix(survey.stage + (access.rest.bytes - access.until_release));
+      const std::uint64_t room = can_drop ? (access.until_release - 1) / kGrain * kGrain : 0;
       survey.strands.push_back({.done = static_cast<double>(access.answered),
                                 .under_way = static_cast<double>(access.under_way),
                                 .has_window = false,

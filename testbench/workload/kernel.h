@@ -128,6 +128,7 @@ struct Kernel {
   // For one that may come again: what it has in common with its repeats, and on one rank the payload of all.
   std::uint64_t likeness = 0;
   std::uint64_t payload = 0;
+  unsigned ranks = 0;                 // that run it
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
   std::vector<ThreadBlock> thread_blocks{};
 

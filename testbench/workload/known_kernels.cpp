@@ -16,11 +16,13 @@ constexpr Time kMargin = kMicrosecond;
 std::optional<KnownKernels::Batch> KnownKernels::batch_in_launch(std::deque<ProgramRunner>& runners, Time now,
                                                                  Time skipped) {
   Batch batch;
+  std::map<std::uint64_t, unsigned> missing;  // ranks, by kernel
   for (GpuId gpu = 0; ProgramRunner & runner : runners) {
     if (!runner.kernels().can_withdraw(now)) return std::nullopt;
     for (const KernelRunner::Running& running : runner.kernels().running()) {
       if (running.kernel.likeness == 0) return std::nullopt;
       batch.likeness = mix(mix(batch.likeness + gpu) + running.kernel.likeness);
+      --missing.try_emplace(running.kernel.name, running.kernel.ranks).first->second;
       batch.payload += running.kernel.payload;
       batch.last_launch = std::max(batch.last_launch, running.launched + skipped);
       batch.shortest_delay = std::min(batch.shortest_delay, running.kernel.launch);
@@ -28,7 +30,9 @@ std::optional<KnownKernels::Batch> KnownKernels::batch_in_launch(std::deque<Prog
     }
     ++gpu;
   }
-  return batch.launches.empty() ? std::nullopt : std::optional(std::move(batch));
+  // A root may end before its peers begin.
+  const bool is_whole = std::ranges::all_of(missing, [](const auto& each) { return each.second == 0; });
+  return batch.launches.empty() || !is_whole ? std::nullopt : std::optional(std::move(batch));
 }
 
 // What starts after the first of them has ended is still being launched when the last does, or nearly so.

@@ -129,6 +129,7 @@ Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const 
       if (collective.ranks() == 1) return Kernel{};
       const unsigned own = collective.communicator->rank_of(gpus_[rank]);
       Kernel kernel = kernel_for(collective, own, config_);
+      kernel.ranks = collective.ranks();
       kernel.likeness = likenesses_[action.name];
       kernel.payload = own == 0 ? collective.payload_bytes() : 0;
       return kernel;

@@ -3,7 +3,7 @@
 import pytest
 
 from driver import flitwise, outcome, row, simulate
-from workloads import ALL_GATHER, ALL_REDUCE, COLLECTIVE, COMPUTE, node, write_chakra
+from workloads import ALL_GATHER, ALL_REDUCE, BROADCAST, COLLECTIVE, COMPUTE, node, write_chakra
 
 GIB = 2**30
 # A crossbar's packets have 256 B, and its links 64 GB/s.
@@ -67,6 +67,18 @@ def test_long_accesses_share_a_link_and_later_rows_keep_their_times(run_trace):
     assert rates == pytest.approx([64] * len(rates), rel=0.01)
 
 
+def test_rows_that_wait_across_a_skip_go_on_in_their_turn(run_trace):
+    _, ops = run_trace("crossbar", [row(0, "put", 1, 0, bytes=GIB)] * 3, FOUR)
+    ends = [float(op["complete_ns"]) for op in ops]
+    assert ends == pytest.approx([count * GIB / 64 for count in (1, 2, 3)], rel=0.002)
+
+
+def test_a_skip_stops_where_a_long_access_lets_an_overlapping_one_go(run_trace):
+    rows = [row(0, "put", 1, 0, bytes=2 * GIB), row(0, "get", 1, GIB, bytes=4096)]
+    result, ops = run_trace("crossbar", rows, FOUR)
+    assert result["fast_forward"] and float(ops[1]["complete_ns"]) == pytest.approx(GIB / 64, rel=0.002)
+
+
 LONG_PUT = [row(0, "put", 1, 0, bytes=MOST_EXACT_BYTES + 2**20)]
 
 
@@ -111,6 +123,19 @@ def test_a_kernel_that_has_run_alone_is_not_run_again(run_workload, tmp_path):
     for key, op in theirs.items():
         assert ours[key]["complete_ns"] == pytest.approx(op["complete_ns"], rel=0.01)
     assert fast["ranks"][0]["compute_ns"] == exact["ranks"][0]["compute_ns"]
+
+
+def test_a_root_that_ends_before_its_peer_begins_is_no_known_kernel(run_workload, tmp_path):
+    def nodes(first_us, second_us):
+        return [node(1, COMPUTE, [], us=first_us),
+                node(2, COLLECTIVE, [1], comm_type=BROADCAST, comm_size=65536),
+                node(3, COMPUTE, [2], us=second_us),
+                node(4, COLLECTIVE, [3], comm_type=BROADCAST, comm_size=65536),
+                node(5, COLLECTIVE, [4], comm_type=ALL_REDUCE, comm_size=520 * 2**20)]
+
+    folder = write_chakra(tmp_path / "job", [nodes(10, 2000), nodes(100, 10)])
+    _, ops = run_workload(folder, None, UALINK, system="ualink-72")
+    assert ops[1, "4 n4"]["complete_ns"] > ops[0, "4 n4"]["issue_ns"] > 2e6
 
 
 def test_a_skip_passes_computations_and_stops_for_the_next_kernel(run_workload):
