@@ -264,30 +264,31 @@ ThreadBlock::Strand strand_of_exchange(Rank rank, const ThreadBlock& block, unsi
   return {((sender + std::uint64_t{1}) << 32) + index, is_send && step.to.empty() ? 1U : 2U};
 }
 
-// In round r a rank sends to the one r places on. The rounds are dealt over the channels, each of which has a
-// sending and a receiving half.
+// In round r a rank sends to the one r places on.
+Step message_step(Rank rank, bool is_send, unsigned round, unsigned channel) {
+  const unsigned peer = (rank.own + (is_send ? round : rank.ranks() - round)) % rank.ranks();
+  const Message message =
+      is_send ? rank.collective->message(rank.own, peer) : rank.collective->message(peer, rank.own);
+  const Extent part = Extent{0, message.input.bytes}.part(channel, rank.channels);
+  Step step = on_channel(channel, round == 0 && !is_send ? Extent{} : part);
+  if (is_send) step.source = kInput + message.input.offset + part.offset;
+  if (!is_send || round == 0) step.target = kOutput + message.output_offset + part.offset;
+  if (round != 0) (is_send ? step.to : step.from) = {rank.gpu(peer)};
+  return step;
+}
+
+// The rounds are dealt over the channels, each of which has a sending and a receiving half.
 void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
-  const unsigned ranks = rank.ranks();
   const bool is_shift = rank.kind() == Kind::kSendRecv;
+  const unsigned parts = (is_shift ? 1 : rank.ranks()) * rank.channels;
   const unsigned thread_blocks =
       rank.collective->algorithm == Algorithm::kRing ? rank.channels : config.channels;
-  const auto step_at = [=](bool is_send, unsigned index) {
-    const unsigned round = is_shift ? 1 : index / rank.channels;
-    const unsigned channel = index % rank.channels;
-    const unsigned peer = (rank.own + (is_send ? round : ranks - round)) % ranks;
-    const Message message =
-        is_send ? rank.collective->message(rank.own, peer) : rank.collective->message(peer, rank.own);
-    const Extent part = Extent{0, message.input.bytes}.part(channel, rank.channels);
-    Step step = on_channel(channel, round == 0 && !is_send ? Extent{} : part);
-    if (is_send) step.source = kInput + message.input.offset + part.offset;
-    if (!is_send || round == 0) step.target = kOutput + message.output_offset + part.offset;
-    if (round != 0) (is_send ? step.to : step.from) = {rank.gpu(peer)};
-    return step;
-  };
   for (const bool is_send : {true, false}) {
     const std::size_t first = kernel.thread_blocks.size();
-    deal(kernel, is_send ? config.p2p_gbyte_per_s : config.channel_gbyte_per_s, thread_blocks,
-         (is_shift ? 1 : ranks) * rank.channels, [=](unsigned index) { return step_at(is_send, index); });
+    deal(kernel, is_send ? config.p2p_gbyte_per_s : config.channel_gbyte_per_s, thread_blocks, parts,
+         [=](unsigned index) {
+           return message_step(rank, is_send, is_shift ? 1 : index / rank.channels, index % rank.channels);
+         });
     for (unsigned index = 0; ThreadBlock & block : std::span(kernel.thread_blocks).subspan(first))
       block.strand = strand_of_exchange(rank, block, index++, is_send);
   }

@@ -142,7 +142,7 @@ std::uint64_t drop_tokens(const Members& members, double bytes) {
     return member.block->definition->steps - member.block->dropped_steps - member.block->steps_begun;
   };
   std::uint64_t payload = 0;
-  for (std::uint64_t last = 0; static_cast<double>(payload + (last / 2)) < bytes;) {
+  for (std::uint64_t last = 0; static_cast<double>((2 * payload) + last) < 2 * bytes;) {
     const auto& member = *std::ranges::max_element(members, {}, left);
     if (left(member) == 0) break;
     BlockState& block = *member.block;

@@ -33,6 +33,21 @@ class SprayerFollower final : public StepFollower<CellSprayer> {
   RtlSignal& path_ = output("path_o", index_bits(size(1)));
 };
 
+void direct_sprayer(Bench& bench, SprayerFollower& rtl) {
+  const unsigned flows = bench.size(0);
+  const unsigned paths = bench.size(1);
+  bench.direct("two_rounds_over_all_paths", 2 * std::uint64_t{paths}, [&] {
+    CellSprayer twin(flows);
+    rtl.hold(twin, {.cell = true, .flow = flows - 1, .paths = paths, .offset = paths - 1}, Cycle{2} * paths);
+  });
+  bench.direct("each_flow_keeps_its_turn", 4 * std::uint64_t{flows}, [&] {
+    CellSprayer twin(flows);
+    for (unsigned cell = 0; cell < 3 * flows; ++cell)
+      rtl.hold(twin, {.cell = true, .flow = cell % flows, .paths = paths, .offset = cell % flows % paths},
+               1 + bench.random.below(2));
+  });
+}
+
 // A few flows send in bursts, while their paths die and come back. Cycles without a cell carry noise.
 void exercise_sprayer(Bench& bench) {
   constexpr unsigned kMostActiveFlows = 12;
@@ -62,16 +77,7 @@ void exercise_sprayer(Bench& bench) {
       rtl.maybe_rest(bench, twin.eval({}));
     }
   }
-  bench.direct("two_rounds_over_all_paths", 2 * std::uint64_t{paths}, [&] {
-    CellSprayer twin(flows);
-    rtl.hold(twin, {.cell = true, .flow = flows - 1, .paths = paths, .offset = paths - 1}, Cycle{2} * paths);
-  });
-  bench.direct("each_flow_keeps_its_turn", 4 * std::uint64_t{flows}, [&] {
-    CellSprayer twin(flows);
-    for (unsigned cell = 0; cell < 3 * flows; ++cell)
-      rtl.hold(twin, {.cell = true, .flow = cell % flows, .paths = paths, .offset = cell % flows % paths},
-               1 + any(2));
-  });
+  direct_sprayer(bench, rtl);
 }
 
 void place_sprayer(Placement& at) {
