@@ -10,7 +10,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_O
 build_packages=(g++ cmake ninja-build ccache pkg-config libsystemc-dev verilator boost libtomlplusplus-dev
   libcli11-dev libfmt-dev libcsv-dev libssl-dev libpugixml-dev libprotozero-dev zlib1g-dev libtbb-dev
   libgtest-dev libgmock-dev python3-pytest)
-study_packages=(python3-distributed python3-pandas python3-plotly)
+study_packages=(python3-distributed python3-pandas python3-plotly python3-nlopt)
 # shellcheck disable=SC2034  # scripts/test installs these
 test_packages=("${study_packages[@]}" yosys iverilog chromium chromium-driver python3-selenium dpkg-dev file valgrind
   openssl)

@@ -5,7 +5,9 @@ import csv
 import json
 import re
 import statistics
+import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,12 +29,25 @@ PRESETS = {
     "CloudMatrix384": "cloudmatrix384",
     "DGX2-V100": "dgx-2",
 }
-LARGEST = 512 << 20  # of the series
-GIGABYTES = 8 << 30
+LARGEST = 8 << 30
 # The series of collectives from which values were fitted, by GPUs and name.
 FITTED_SERIES = {(2, "all_reduce"), (2, "alltoall"), (8, "all_reduce")}
-ALSO_FITTED = ("A100", 2, "all_gather")
+ALSO_FITTED = {("A100", 2, "all_gather"), ("H100", 8, "alltoall")}
+# Sources that launch kernels in other ways agree with the presets' only at large sizes. Each takes seconds
+# or minutes to simulate, so these few stand for them.
+LARGE_SIZES = (256 << 20, LARGEST)
+MOST_GPUS = 8  # unless --racks
+# What a source's algorithm stands for.
+METHODS: dict[str, Json] = {
+    "auto": {},
+    "ring": {"algorithm": "ring"},
+    "tree": {"algorithm": "tree"},
+    "nvls": {"algorithm": "in_switch"},
+    **{f"auto/{protocol}": {"protocol": protocol} for protocol in ("simple", "ll", "ll128")},
+    "symmetric": {"collective.symmetric": True},
+}
 TABLE = re.compile(r"^\| Preset \|.*\n(\|.*\n)*", re.MULTILINE)
+FITTED = re.compile(r"^\| Fitted values of \|.*\n(\|.*\n)*", re.MULTILINE)
 
 
 @dataclass
@@ -47,6 +62,7 @@ class Comparison:
     measured: dict[int, float]  # by size
     runs: list[Json]  # as cases of a study
     model: Callable[[list[Json]], dict[int, float]]  # from their results
+    summed_as: str = ""
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -80,50 +96,52 @@ def point_comparisons(rows: list[dict[str, str]]) -> list[Comparison]:
     return [point_comparison(rows, system, *point) for system, points in POINTS.items() for point in points]
 
 
-def collective_comparisons(rows: list[dict[str, str]], largest: int) -> list[Comparison]:
+def size_text(size: int) -> str:
+    return f"{size >> 30} GiB" if size >> 30 else f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB"
+
+
+def is_compared(row: dict[str, str]) -> bool:
+    size = int(row["size_bytes"])
+    if row["source"] in ("aiconfigurator", "nccl-tests-333"):
+        return size >= 1024
+    if row["source"] == "chiu-symmetric":  # its shared host takes 23 us to enqueue any size
+        return row["algorithm"] in METHODS and size >= 4 << 20
+    return size in LARGE_SIZES
+
+
+def collective_comparison(key: tuple[str, int, str, str, str], measured: dict[int, float]) -> Comparison:
     def times(results: list[Json]) -> dict[int, float]:
         return {row["size_bytes"]: row["time_us"] for result in results for row in result["rows"]}
 
-    series: dict[tuple[str, int, str], dict[int, float]] = {}
+    system, gpus, name, method, source = key
+    run = dict(command="collective", name=name, gpus=gpus) | METHODS[method]
+    if source == "nccl-tests-333":
+        run["collective.launch"] = "graph"
+    is_fitted = source == "aiconfigurator" and ((gpus, name) in FITTED_SERIES or key[:3] in ALSO_FITTED)
+    summed_as = "Fitted collectives" if is_fitted else "Predicted collectives"
+    if method != "auto":
+        summed_as = "On symmetric memory" if method == "symmetric" else "Forced algorithms and protocols"
+    return Comparison(
+        PRESETS[system],
+        f"`{name}`, {'' if method == 'auto' else method + ', '}{gpus} GPUs, {size_text(max(measured))}",
+        "us",
+        source,
+        is_fitted or source == "nccl-tests-333",
+        measured,
+        [run | dict(b=size, e=size) for size in measured],
+        times,
+        summed_as,
+    )
+
+
+def collective_comparisons(rows: list[dict[str, str]], largest: int, most_gpus: int) -> list[Comparison]:
+    series: dict[tuple[str, int, str, str, str], dict[int, float]] = {}
     for row in rows:
-        if row["source"] == "aiconfigurator" and 1024 <= int(row["size_bytes"]) <= largest:
-            sizes = series.setdefault((row["system"], int(row["gpus"]), row["collective"]), {})
-            sizes[int(row["size_bytes"])] = float(row["time_us"])
-    return [
-        Comparison(
-            PRESETS[system],
-            f"`{name}`, {gpus} GPUs, {largest >> 20} MiB",
-            "us",
-            "aiconfigurator",
-            (gpus, name) in FITTED_SERIES or (system, gpus, name) == ALSO_FITTED,
-            measured,
-            [
-                dict(command="collective", name=name, gpus=gpus, b=first, e=last)
-                for first, last in [(largest, largest), (1024, largest // 2)]
-            ],
-            times,
-        )
-        for (system, gpus, name), measured in series.items()
-    ]
-
-
-def other_collectives(rows: list[dict[str, str]], size: int) -> list[Comparison]:
-    """Sources that launch kernels in other ways agree only at large sizes."""
-    return [
-        Comparison(
-            PRESETS[row["system"]],
-            f"`{row['collective']}`, {row['gpus']} GPUs, {size >> 30} GiB",
-            "us",
-            row["source"],
-            False,
-            {size: float(row["time_us"])},
-            [dict(command="collective", name=row["collective"], gpus=int(row["gpus"]), b=size, e=size)],
-            lambda results: {size: results[0]["rows"][0]["time_us"]},
-        )
-        for row in rows
-        if row["source"] in ("dgxc-benchmarking", "coreweave", "rccl-smoketest")
-        and int(row["size_bytes"]) == size
-    ]
+        size, gpus = int(row["size_bytes"]), int(row["gpus"])
+        if is_compared(row) and size <= largest and gpus <= most_gpus:
+            key = row["system"], gpus, row["collective"], row["algorithm"], row["source"]
+            series.setdefault(key, {})[size] = float(row["time_us"])
+    return [collective_comparison(key, measured) for key, measured in series.items()]
 
 
 def moe_comparisons(rows: list[dict[str, str]], most_tokens: int) -> list[Comparison]:
@@ -151,6 +169,7 @@ def moe_comparisons(rows: list[dict[str, str]], most_tokens: int) -> list[Compar
             measured,
             [dict(command="moe", gpus=gpus, tokens=tokens) for tokens in measured],
             times(phase),
+            "MoE",
         )
         for (gpus, phase), measured in series.items()
     ]
@@ -177,13 +196,18 @@ def errors_of(comparison: Comparison, model: dict[int, float]) -> dict[int, floa
     return {size: 100 * (model[size] / measured - 1) for size, measured in comparison.measured.items()}
 
 
+def worst_text(errors: dict[int, float], comparison: Comparison) -> str:
+    at = max(errors, key=lambda size: abs(errors[size]))
+    return f"{errors[at]:+.0f}% at {at if comparison.summed_as == 'MoE' else size_text(at)}"
+
+
 def table_text(compared: list[tuple[Comparison, dict[int, float]]]) -> str:
     def mean_error(errors: list[float]) -> str:
         return f"{statistics.fmean(map(abs, errors)):.1f}%"
 
     lines = [
-        ["Preset", "Quantity", "Model", "Measured", "Error", "Mean of all sizes", "Source", "Role"],
-        ["---"] * 8,
+        ["Preset", "Quantity", "Model", "Measured", "Error", "Mean of all sizes", "Worst", "Source", "Role"],
+        ["---"] * 9,
     ]
     for each, model in compared:
         errors, last = errors_of(each, model), max(each.measured)
@@ -195,33 +219,37 @@ def table_text(compared: list[tuple[Comparison, dict[int, float]]]) -> str:
                 f"{each.measured[last]:,.0f}",
                 f"{errors[last]:+.1f}%",
                 mean_error(list(errors.values())) if len(errors) > 1 else "",
+                worst_text(errors, each) if len(errors) > 1 else "",
                 each.source,
                 "fitted" if each.is_fitted else "predicted",
             ]
         )
-    for what, source, roles in [
-        ("All collectives", "aiconfigurator", (True, False)),
-        ("Predicted collectives", "aiconfigurator", (False,)),
-        ("All of MoE", "tensorrt-llm", (True, False)),
-    ]:
-        series = [
-            errors_of(each, model)
-            for each, model in compared
-            if each.source == source and each.is_fitted in roles
-        ]
-        lines.append(
-            [
-                "",
-                f"**{what}**, mean absolute",
-                "",
-                "",
-                mean_error([errors[max(errors)] for errors in series]),
-                mean_error([error for errors in series for error in errors.values()]),
-                source,
-                "",
-            ]
-        )
+    sums: dict[str, list[float]] = {}
+    for each, model in compared:
+        sums.setdefault(each.summed_as, []).extend(errors_of(each, model).values())
+    lines += [
+        ["", f"**{what}**, {len(found)} rows", "", "", "", mean_error(found), f"{max(found, key=abs):+.0f}%",
+         "", ""]
+        for what, found in sums.items()
+        if what
+    ]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def fitted_text(program: Path) -> str:
+    """A value counts if the preset's own file or its base fits it."""
+    lines = ["| Fitted values of | Hardware | Software | Shared defaults that it keeps |",
+             "|---|---|---|---|"]
+    for preset in dict.fromkeys(PRESETS.values()):
+        described = json.loads(subprocess.check_output([program, "describe", preset, "--json=-"]))
+        counts = Counter(
+            (row["key"].startswith("collective."), row["note"].startswith("default"))
+            for row in described["settings"]
+            if row["origin"] == "fitted"
+        )
+        hardware, software, shared = counts[False, False], counts[True, False], counts[True, True]
+        lines.append(f"| `{preset}` | {hardware} | {software} | {shared} |")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def draw(compared: list[tuple[Comparison, dict[int, float]]]) -> None:
@@ -246,7 +274,7 @@ def draw(compared: list[tuple[Comparison, dict[int, float]]]) -> None:
                     dash="dot" if each.is_fitted else "solid",
                 ),
             )
-    ticks = {1 << 10: "1K", 1 << 15: "32K", 1 << 20: "1M", 1 << 25: "32M", LARGEST: "512M"}
+    ticks = {1 << 10: "1K", 1 << 15: "32K", 1 << 20: "1M", 1 << 25: "32M", 1 << 29: "512M"}
     figure.update_xaxes(type="log", tickvals=list(ticks), ticktext=list(ticks.values()))
     save_picture(figure, PICTURES / "validation.png")
 
@@ -258,18 +286,25 @@ def main(build: Path, words: list[str]) -> None:
         type=Path,
         default=ROOT.parent / "shared/data/measured",
         metavar="FOLDER",
-        help="with points.csv, collectives.csv and moe.csv (default: ../shared/data/measured)",
+        help="with points.csv, collectives.csv, collectives_by_method.csv and moe.csv "
+        "(default: ../shared/data/measured)",
     )
     parser.add_argument(
         "--quick", action="store_true", help="stop at 4 MiB and 16 tokens, and only print the table"
     )
+    parser.add_argument(
+        "--racks", action="store_true", help="also run collectives on more than 8 GPUs, for minutes each"
+    )
     options = parser.parse_args(words)
     try:
-        collectives = read_rows(options.measurements / "collectives.csv")
+        collectives = [
+            row for name in ("collectives", "collectives_by_method")
+            for row in read_rows(options.measurements / f"{name}.csv")
+        ]
         comparisons = (
             point_comparisons(read_rows(options.measurements / "points.csv"))
-            + collective_comparisons(collectives, 4 << 20 if options.quick else LARGEST)
-            + ([] if options.quick else other_collectives(collectives, GIGABYTES))
+            + collective_comparisons(collectives, 4 << 20 if options.quick else LARGEST,
+                                     sys.maxsize if options.racks else MOST_GPUS)
             + moe_comparisons(read_rows(options.measurements / "moe.csv"), 16 if options.quick else 2048)
         )
     except OSError as error:
@@ -277,10 +312,12 @@ def main(build: Path, words: list[str]) -> None:
             f"{error}; the measurements are not part of Flitwise, and docs/validation.md names their sources"
         )
     compared = list(zip(comparisons, simulate(comparisons, build)))
-    print(table_text(compared), end="")
+    fitted = fitted_text(build / "bin" / "flitwise")
+    print(table_text(compared), fitted, sep="\n", end="")
     if not options.quick:
         page = ROOT / "docs" / "validation.md"
-        write_atomically(page, TABLE.sub(table_text(compared), page.read_text(encoding="utf-8")))
+        text = TABLE.sub(table_text(compared), page.read_text(encoding="utf-8"))
+        write_atomically(page, FITTED.sub(fitted, text))
         draw(compared)
 
 

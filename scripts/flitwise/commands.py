@@ -1,5 +1,6 @@
-"""Where `flitwise sweep` and `flitwise report` go on, with arguments that the program has checked."""
+"""Where `flitwise sweep`, `report` and `calibrate` go on, with arguments that the program has checked."""
 
+import json
 import logging
 import os
 import signal
@@ -22,16 +23,21 @@ def sweep_status(runs: list[Run], expected: list[str]) -> int:
     return 0 if not statuses else 3 if statuses == {"stalled"} else 5
 
 
-def print_paths(*paths: str) -> None:
+def print_lines(*lines: str) -> None:
     """Not through sys.stdout, which would repeat a failure at exit and change the status."""
     try:
         with open(1, "wb", closefd=False) as stdout:
-            stdout.writelines(os.fsencode(path) + b"\n" for path in paths)
+            stdout.writelines(os.fsencode(line) + b"\n" for line in lines)
     except OSError as error:
         raise OSError(f"cannot write to standard output: {error.strerror}") from error
 
 
 def carry_out(command: str, out: str, *rest: str) -> int:
+    if command == "calibrate":
+        from .calibration import Job, calibrate  # nothing else needs its optimiser
+
+        print_lines(calibrate(Job(**json.loads(rest[0])), Path(out)))
+        return 0
     if command == "report":
         runs, folder = read_runs(*rest), Path(rest[0])
         index = read_index(folder) if len(rest) == 1 and folder.is_dir() else {}
@@ -40,7 +46,7 @@ def carry_out(command: str, out: str, *rest: str) -> int:
     program, study, jobs, scheduler = rest
     expected = read_study(study).expected
     runs = sweep(study, out, jobs=int(jobs) or None, scheduler=scheduler or None, program=program)
-    print_paths(f"{out}/{TABLE}", f"{out}/{REPORT}")
+    print_lines(f"{out}/{TABLE}", f"{out}/{REPORT}")
     return sweep_status(runs, expected)
 
 

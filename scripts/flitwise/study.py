@@ -40,7 +40,7 @@ OWN_OPTIONS = (
 )
 # Each value of these adds to the others, so a case could mean to replace them or to add its own.
 ADDITIVE = ("fault", "background", "rtl", "plugin", "set")
-REPEATABLE = (*ADDITIVE, "gpus", "ngpus", "g", "block")
+REPEATABLE = (*ADDITIVE, "gpus", "ngpus", "g", "block", "compare")
 STATUSES = ("stalled", "ops_failed", "check_failed")
 MOST_POINTS = 100_000
 LARGEST_STUDY = MIB
@@ -66,9 +66,10 @@ class Point:
             if key not in CHOICES:
                 words += option_words(key, value)
         for key in operands:
-            if key not in self.choices:
+            if key not in self.choices and (key != "name" or "compare" not in self.choices):
                 raise InputError(f"{command} needs a {key}")
-        return words + ["--", *(str(self.choices[key]) for key in operands)] if operands else words
+        given = [str(self.choices[key]) for key in operands if key in self.choices]
+        return words + ["--", *given] if operands else words
 
     def settings(self) -> dict[str, str]:
         """Those of dotted keys, and those of the option `set`."""

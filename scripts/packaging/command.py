@@ -1,4 +1,4 @@
-"""Lies beside the package, where `flitwise sweep` and `flitwise report` start it."""
+"""Lies beside the package, where `flitwise sweep`, `report` and `calibrate` start it."""
 
 import sys
 
@@ -9,5 +9,6 @@ try:
 except ImportError as missing:
     sys.exit(
         f"error: {sys.executable} lacks {missing.name}. Sweeps and reports need Python 3.11 with Plotly, "
-        "and a cluster needs Dask distributed: install it, or name another interpreter in FLITWISE_PYTHON"
+        "a cluster needs Dask distributed, and calibrate needs NLopt: install it, or name another "
+        "interpreter in FLITWISE_PYTHON"
     )

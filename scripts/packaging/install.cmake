@@ -43,7 +43,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.11), python3-distributed, python3-pandas, python3-plotly")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.11), python3-distributed, python3-pandas, python3-plotly, python3-nlopt")
 # For a platform or RTL of one's own.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, g++, libsystemc-dev, pkg-config, verilator")
 include(CPack)

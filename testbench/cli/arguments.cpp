@@ -24,7 +24,7 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   declared->type_name(option.placeholder)->default_str(option.default_text);
   if (std::string_view(option.name).ends_with("...") || std::string_view(option.placeholder).ends_with("..."))
     declared->expected(1, -1)->allow_extra_args()->take_all();
-  return is_positional ? declared->required() : declared->take_all();
+  return is_positional ? declared->required(!option.is_optional) : declared->take_all();
 }
 
 std::vector<std::string_view> spellings_of(const Command& command) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "testbench/cli/commands.h"
+#include "testbench/cli/compare_option.h"
 #include "testbench/cli/nccl_tests.h"
 #include "testbench/cli/options.h"
 #include "testbench/cli/simulation.h"
@@ -105,6 +106,7 @@ void read_pairs(const Arguments& arguments, Simulation& simulation, CollectiveSp
 }
 
 CollectiveSpec read_collective(const Arguments& arguments, Simulation& simulation) {
+  if (!arguments.has("NAME")) throw InputError("NAME is required, or --compare LOG; see --help");
   CollectiveSpec spec;
   spec.kind = arguments.read("NAME", parse_collective);
   check_nccl_harness(arguments);
@@ -113,6 +115,7 @@ CollectiveSpec read_collective(const Arguments& arguments, Simulation& simulatio
   const SystemConfig& config = simulation.config();
   spec.groups = read_groups(arguments, config, read_count(arguments, "--nthreads", 1, config.topology.gpus));
   spec.overrides = read_overrides(arguments);
+  spec.kernel = read_kernel_config(arguments, config);
   spec.type = arguments.read("--dtype", parse_element_type);
   spec.root = read_root(arguments, spec);
   simulation.add_notes(read_reduction(arguments, spec));
@@ -128,9 +131,10 @@ CollectiveSpec read_collective(const Arguments& arguments, Simulation& simulatio
 
 int run_collective(const Arguments& arguments) {
   Simulation simulation(arguments);
+  if (arguments.has("--compare")) return compare_with_logs(arguments, simulation);
   const CollectiveSpec spec = read_collective(arguments, simulation);
-  const CollectivePlan plan(spec, simulation.config());
-  if (std::ranges::count(plan.phases().front(), 0, &Collective::bytes) != 0) {
+  const CollectivePlan plan({spec}, simulation.config());
+  if (std::ranges::count(plan.phases().front().collectives, 0, &Collective::bytes) != 0) {
     simulation.add_notes(
         {fmt::format("as in nccl-tests, a size under {} is rounded to 0, and nothing runs for it",
                      has_blocks(spec.kind) ? "16 B for each rank" : "one element")});

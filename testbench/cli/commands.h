@@ -12,7 +12,8 @@ struct Option {
   const char* placeholder;  // empty for a flag
   const char* help;
   const char* default_text = "";
-  bool repeats = false;  // every value counts; others take one value
+  bool repeats = false;      // every value counts; others take one value
+  bool is_optional = false;  // though positional
 };
 
 // An option with this placeholder takes the next word only if that is a number. Alone, its value is "true".
@@ -39,6 +40,7 @@ int run_trace(const Arguments& arguments);
 int run_traffic(const Arguments& arguments);
 int size_settings(const Arguments& arguments);
 int run_collective(const Arguments& arguments);
+int calibrate_system(const Arguments& arguments);
 int run_moe(const Arguments& arguments);
 int verify_blocks(const Arguments& arguments);
 int run_sweep(const Arguments& arguments);

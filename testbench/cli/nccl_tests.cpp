@@ -5,8 +5,6 @@
 #include <array>
 
 #include "testbench/cli/options.h"
-#include "testbench/formats/suggest.h"
-#include "testbench/formats/text.h"
 
 namespace flitwise {
 namespace {
@@ -32,70 +30,41 @@ constexpr auto kHarnessFlags = std::to_array<HarnessFlag>({
     {"-K,--per_iter_skip"},
     {"-V,--device_cta_count"},
     {"-m,--agg_iters", "each collective has a launch of its own", 1},
-    {"-G,--cudagraph", "the launch times are those without graphs; lower collective.*_launch_ns instead"},
-    {"-R,--local_register", "data passes through the library's own buffers"},
     {"-x,--cta_policy", "set collective.channels instead"},
     {"-D,--device_implementation", "choose kernels with --algorithm and --protocol instead"},
     {"-u,--unalign", "buffers are aligned"},
     {"-C,--report_cputime", "times are those of the GPUs"},
 });
 
-struct TypeName {
-  std::string_view name;
-  DataType type;
-};
-
-constexpr auto kTypeNames = std::to_array<TypeName>({
-    {"fp32", DataType::kFp32},
-    {"float", DataType::kFp32},
-    {"bf16", DataType::kBf16},
-    {"bfloat16", DataType::kBf16},
-    {"fp16", DataType::kFp16},
-    {"half", DataType::kFp16},
-    {"fp64", DataType::kFp64},
-    {"double", DataType::kFp64},
-    {"f8e4m3", DataType::kFp8E4m3},
-    {"f8e5m2", DataType::kFp8E5m2},
-    {"int8", DataType::kInt8},
-    {"uint8", DataType::kInt8},
-    {"int32", DataType::kInt32},
-    {"uint32", DataType::kInt32},
-    {"int64", DataType::kInt64},
-    {"uint64", DataType::kInt64},
-});
-
 enum class ReductionOp : std::uint8_t { kSum, kProd, kMax, kMin, kAvg, kMulSum, kAll };
 constexpr std::array<std::string_view, 7> kReductionOpNames{"sum", "prod",   "max", "min",
                                                             "avg", "mulsum", "all"};
-constexpr std::string_view kOneForARun = "'all' is not modelled; make a run for each, or vary it in a study";
-
-std::string program_name(std::string_view path) { return lowered(path.substr(path.rfind('/') + 1)); }
-
-// As NCCL's ncclNvlsSupported has it.
-bool switch_reduces(DataType type, ReductionOp op) {
-  if (bytes_of(type) == 1) return false;
-  const bool compares = type != DataType::kFp32 && type != DataType::kFp64;
-  return op == ReductionOp::kSum || (compares && (op == ReductionOp::kMax || op == ReductionOp::kMin));
-}
 
 }  // namespace
 
-bool is_nccl_program(std::string_view name) { return program_name(name).find("_perf") != std::string::npos; }
-
-CollectiveKind parse_collective(std::string_view name) {
-  const std::string program = program_name(name);
-  const std::string wanted = bare_word(program.substr(0, program.find("_perf")));
-  for (std::size_t kind = 0; kind < kCollectiveNames.size(); ++kind) {
-    if (bare_word(kCollectiveNames.at(kind)) == wanted) return static_cast<CollectiveKind>(kind);
-  }
-  return static_cast<CollectiveKind>(parse_choice(name, kCollectiveNames));
+// As ncclNvlsSupported and ncclSymImplemented have it.
+void limit_methods(CollectiveSpec& spec, std::string_view op) {
+  if (!adds(spec.kind)) return;
+  const DataType type = spec.type;
+  const bool compares = type != DataType::kFp32 && type != DataType::kFp64;
+  spec.may_use_switch = bytes_of(type) > 1 && (op == "sum" || (compares && (op == "max" || op == "min")));
+  const bool is_short_float = bytes_of(type) <= 4 && type != DataType::kInt8 && type != DataType::kInt32;
+  if (spec.kernel.tuning != Tuning::kFastest && (op != "sum" || !is_short_float))
+    spec.kernel.symmetric = false;
 }
 
-DataType parse_element_type(std::string_view name) {
-  if (lowered(name) == "all") throw InputError(std::string(kOneForARun));
-  std::vector<std::string_view> names;
-  for (const TypeName& each : kTypeNames) names.push_back(each.name);
-  return kTypeNames.at(parse_choice(name, names)).type;
+KernelConfig read_kernel_config(const Arguments& arguments, const SystemConfig& config) {
+  KernelConfig kernel = config.kernel;
+  if (arguments.has("--cudagraph"))
+    kernel.launch = arguments.read("--cudagraph", parse_count) != 0 ? Launch::kGraph : Launch::kStream;
+  if (!arguments.has("--local_register")) return kernel;
+  const std::uint64_t registration = read_count(arguments, "--local_register", 0, 2);
+  if (registration == 1)
+    throw InputError(
+        "--local_register (-R) 1 would change the times, and is not modelled: buffers are the library's own "
+        "(0), or symmetric memory (2)");
+  kernel.symmetric = registration == 2;
+  return kernel;
 }
 
 std::vector<Option> nccl_harness_options() {
@@ -126,7 +95,7 @@ std::vector<std::string> read_reduction(const Arguments& arguments, CollectiveSp
   const auto op = read_choice<ReductionOp>(arguments, "--op", kReductionOpNames);
   if (!adds(spec.kind)) return {};
   if (op == ReductionOp::kAll) throw InputError(fmt::format("--op: {}", kOneForARun));
-  spec.may_use_switch = switch_reduces(spec.type, op);
+  limit_methods(spec, kReductionOpNames.at(static_cast<std::size_t>(op)));
   if (!spec.may_use_switch && spec.overrides.algorithm == Algorithm::kInSwitch) {
     throw InputError(fmt::format("--algorithm {}: as in NCCL, no switch reduces --dtype {} by --op {}",
                                  arguments.text("--algorithm"), arguments.text("--dtype"),

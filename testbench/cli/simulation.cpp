@@ -76,7 +76,7 @@ std::string setting_to_name(const std::string& setting, const System& system) {
 
 // A lone --background is a string, like any other option.
 boost::json::value option_json(std::string_view name, const std::vector<std::string>& values) {
-  const bool is_list = name == "--fault" || name == "--gpus" || name == "--plugin" ||
+  const bool is_list = name == "--fault" || name == "--gpus" || name == "--plugin" || name == "--compare" ||
                        (name == "--background" && values.size() > 1);
   return is_list ? boost::json::value_from(values) : boost::json::value(values.back());
 }

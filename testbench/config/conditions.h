@@ -106,6 +106,9 @@ inline constexpr Condition kReducingTopology{
 inline constexpr Condition kWithReduction{
     "switches whose switch.reduction_entries is above 0",
     [](const auto& system, const auto&) { return system.can_reduce(); }};
+inline constexpr Condition kWithNccl{
+    "collective.tuning other than fastest",
+    [](const auto& system, const auto&) { return system.kernel.tuning != Tuning::kFastest; }};
 inline constexpr Condition kSeveralClasses{
     "link.classes above 1", [](const auto& system, const auto&) { return system.routing.classes > 1; }};
 inline constexpr Condition kSeveralPairs{

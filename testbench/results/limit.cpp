@@ -163,7 +163,9 @@ class LimitSearch {
   }
 
   void cores(ChipId chip) {
-    if (topology_->is_gpu(chip) || std::ranges::any_of(at(chip).ports, is_full)) return;
+    // Requests that wait for a reduction entry back the inputs up too.
+    if (topology_->is_gpu(chip) || std::ranges::any_of(at(chip).ports, is_full) || at(chip).adders > kBusy)
+      return;
     double backlogs = 0;
     double weights = 0;
     double packet_ns = 0;

@@ -2,12 +2,20 @@
 
 #include <algorithm>
 
+#include "testbench/workload/nccl_tuning.h"
+
 namespace flitwise {
 unsigned message_channels(std::uint64_t bytes, unsigned peers, const KernelConfig& config) {
   const int most =
       std::min(config.channels, config.channels_per_peer.value_or(ceil_div<int>(config.channels, peers)));
   return static_cast<unsigned>(
       std::clamp<std::uint64_t>(ceil_div<std::uint64_t>(bytes, config.p2p_channel_bytes), 1, most));
+}
+
+std::string_view message_rate_setting(unsigned channels, const KernelConfig& config) {
+  if (channels >= static_cast<unsigned>(config.channels)) return "collective.channels";
+  if (config.channels_per_peer) return "collective.channels_per_peer";
+  return config.p2p_gbyte_per_s ? "collective.p2p_gbyte_per_s" : "collective.channel_gbyte_per_s";
 }
 
 // Long parts start on a packet's line.
@@ -51,7 +59,13 @@ std::uint64_t Collective::longest_step() const {
   return has_blocks(kind) || (kind == CollectiveKind::kAllReduce && !is_whole) ? block(0).bytes : bytes;
 }
 
+bool Collective::is_symmetric(const KernelConfig& config) const {
+  if (protocol != Protocol::kSimple || is_exchange(kind) || has_root(kind)) return false;
+  return algorithm == Algorithm::kInSwitch ? config.symmetric : is_direct(algorithm);
+}
+
 unsigned Collective::channels(const KernelConfig& config) const {
+  if (const std::optional<unsigned> tuned = nccl_channels(*this, config)) return *tuned;
   // A channel beyond the first is used only if it gets this much of a step.
   constexpr std::uint64_t kLeastPerChannel = 4096;
   if (!is_exchange(kind))
@@ -62,10 +76,21 @@ unsigned Collective::channels(const KernelConfig& config) const {
 }
 
 Time Collective::launch(const KernelConfig& config) const {
-  if (is_exchange(kind)) return from_ns(config.p2p_launch_ns);
-  if (algorithm == Algorithm::kInSwitch && protocol == Protocol::kSimple)
-    return from_ns(config.in_switch_launch_ns);
+  if (is_exchange(kind)) {
+    const unsigned more_peers = kind == CollectiveKind::kSendRecv ? 0 : std::max(ranks(), 2U) - 2;
+    return launch_time(config.p2p_launch_ns.value_or(config.launch_ns) + (more_peers * config.peer_ns),
+                       config);
+  }
+  if (is_symmetric(config)) return launch_time(config.launch_ns, config);
+  if (algorithm == Algorithm::kInSwitch && protocol == Protocol::kSimple && config.in_switch_launch_ns)
+    return launch_time(config.in_switch_launch_ns, config);
   return launch_of(protocol, config);
+}
+
+Time Collective::host_time(const KernelConfig& config) const {
+  return config.launch == Launch::kGraph
+             ? 0
+             : from_ns(config.host_ns + (channels(config) * config.host_channel_ns));
 }
 
 double Collective::bus_factor() const {

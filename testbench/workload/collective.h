@@ -11,6 +11,10 @@ enum class Algorithm : std::uint8_t { kRing, kTree, kDirect, kInSwitch, kOneShot
 inline constexpr std::array<std::string_view, 6> kAlgorithmNames{"ring",      "tree",     "direct",
                                                                  "in_switch", "one_shot", "two_shot"};
 
+constexpr bool is_direct(Algorithm algorithm) {
+  return algorithm == Algorithm::kDirect || algorithm >= Algorithm::kOneShot;
+}
+
 // Bytes of a buffer.
 struct Extent {
   std::uint64_t offset = 0;
@@ -22,6 +26,9 @@ struct Extent {
 
 // Of a message, when the kernel serves this many peers at once.
 unsigned message_channels(std::uint64_t bytes, unsigned peers, const KernelConfig& config);
+
+// What to raise if so many channels of messages limit.
+std::string_view message_rate_setting(unsigned channels, const KernelConfig& config);
 
 // What one rank sends another in an exchange.
 struct Message {
@@ -58,9 +65,13 @@ struct Collective {
   Message message(unsigned from, unsigned to) const;
   // The most that a step moves, before that is split over the channels.
   std::uint64_t longest_step() const;
+  // It loads from and stores to its peers' own buffers, between two barriers.
+  bool is_symmetric(const KernelConfig& config) const;
   // A short vector uses fewer than there are. For an exchange, those of one peer.
   unsigned channels(const KernelConfig& config) const;
   Time launch(const KernelConfig& config) const;
+  // What the host takes to enqueue it.
+  Time host_time(const KernelConfig& config) const;
   // What nccl-tests multiplies the algorithm bandwidth by to get the bus bandwidth.
   double bus_factor() const;
   // Between different GPUs, over all ranks.

@@ -6,11 +6,14 @@
 
 #include "models/base/check.h"
 #include "testbench/workload/collective_estimate.h"
+#include "testbench/workload/nccl_tuning.h"
 
 namespace flitwise {
 namespace {
 
 using Kind = CollectiveKind;
+
+constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
 // Why it cannot run, or nothing.
 std::string_view obstacle(Kind kind, Algorithm algorithm, Protocol protocol, const SystemConfig& config) {
@@ -27,18 +30,26 @@ std::string_view obstacle(Kind kind, Algorithm algorithm, Protocol protocol, con
 
 bool is_considered(const Collective& collective, const Overrides& overrides, const KernelConfig& config) {
   const Algorithm algorithm = collective.algorithm;
-  const bool is_direct = algorithm == Algorithm::kDirect || algorithm >= Algorithm::kOneShot;
+
   if (algorithm == Algorithm::kDirect && collective.kind == Kind::kAllReduce) return false;
   if (overrides.protocol.value_or(collective.protocol) != collective.protocol) return false;
   if (overrides.algorithm)
-    return algorithm == overrides.algorithm || (is_direct && overrides.algorithm == Algorithm::kDirect);
+    return algorithm == overrides.algorithm ||
+           (is_direct(algorithm) && overrides.algorithm == Algorithm::kDirect);
   if (is_exchange(collective.kind))
-    return is_direct && (overrides.protocol || collective.protocol != Protocol::kLl128);
+    return is_direct(algorithm) && (overrides.protocol || collective.protocol != Protocol::kLl128);
   const auto ranks = static_cast<int>(collective.ranks());
+  const bool follows_nccl = config.tuning != Tuning::kFastest;
+  if (follows_nccl && algorithm == Algorithm::kInSwitch && ranks <= 2) return false;
+  if (config.symmetric && !has_root(collective.kind)) {
+    if (is_direct(algorithm) || algorithm == Algorithm::kInSwitch) return true;
+    if (follows_nccl) return false;
+  }
   if (algorithm == Algorithm::kInSwitch)
-    return collective.kind == Kind::kAllReduce && collective.protocol == Protocol::kSimple;
+    return (follows_nccl ? !has_root(collective.kind) : collective.kind == Kind::kAllReduce) &&
+           collective.protocol == Protocol::kSimple;
   if (algorithm == Algorithm::kTree) return !has_blocks(collective.kind) && ranks >= config.tree_min_ranks;
-  return !is_direct || ranks <= config.direct_max_ranks;
+  return !is_direct(algorithm) || ranks <= config.direct_max_ranks;
 }
 
 }  // namespace
@@ -72,8 +83,16 @@ void MethodChooser::choose(Collective& collective, const Overrides& overrides) {
   }
   collective = candidates.at(0);
   if (candidates.size() == 1) return;
+  // NCCL has no way to ask for a direct kernel.
+  if (!overrides.algorithm || !is_direct(*overrides.algorithm) || is_exchange(collective.kind)) {
+    const auto expected_us = [&](const Collective& each) {
+      return nccl_estimate(each, config_->kernel, *topology_).value_or(kInfinite);
+    };
+    collective = std::ranges::min(candidates, {}, expected_us);
+    if (expected_us(collective) < kInfinite) return;
+  }
   if (!network_) network_.emplace(*config_, *topology_);
-  double best_ns = std::numeric_limits<double>::infinity();
+  double best_ns = kInfinite;
   for (const Collective& candidate : candidates) {
     if (const double ns = estimate_ns(candidate, config_->kernel, *network_, best_ns); ns < best_ns) {
       best_ns = ns;

@@ -17,8 +17,8 @@ std::string_view obstacle_to(CollectiveKind kind, const Overrides& overrides, co
 // Throws an InputError unless the system can run this kind of collective as wished.
 void require_possible(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config);
 
-// Sets the algorithm and the protocol of collectives to those with the least estimated time. No result is
-// taken from an estimate.
+// Sets the algorithm and the protocol of collectives to those with the least estimated time, by NCCL's tables
+// or by a dry run. No result is taken from an estimate.
 class MethodChooser {
  public:
   // Both must outlive this.

@@ -49,6 +49,8 @@ class KernelDryRun {
   }
 
  private:
+  static constexpr std::uint64_t kBatches = 8;
+
   struct Cursor;
 
   // The times at which flags land, in order.
@@ -75,6 +77,8 @@ class KernelDryRun {
     std::uint64_t cost;  // of the window
     bool ends_slice;
     bool ends_step;
+    bool fences;
+    bool holds;
     double retired = 0;
   };
   struct Cursor {
@@ -88,7 +92,8 @@ class KernelDryRun {
     std::uint64_t slice_end = 0;
     bool has_slice = false;
     bool is_scheduled = false;
-    bool needs_fence = false;
+
+    bool is_held = false;          // by the end of a slice or a step
     std::vector<Batch> batches{};  // in the window
     std::size_t written = 0;       // of those
     std::uint64_t window_used = 0;
@@ -151,7 +156,7 @@ class KernelDryRun {
         arrivals.waiter = &block;
         return false;
       }
-      seen = std::max(seen.value_or(block.free_at), arrivals.times[index]);
+      seen = std::max(seen.value_or(0), arrivals.times[index]);
       return true;
     };
     for (unsigned flag = block.moved == 0 ? chunk.step.awaits : 0; flag != 0; --flag) {
@@ -162,31 +167,37 @@ class KernelDryRun {
       if (!await(from->data, from->received)) return false;
     }
     for (Connection* to : chunk.to) {
-      if (to->sent >= slots && !await(to->credits, to->sent - slots)) return false;
+      if (!sizes_.has_flags() && to->sent >= slots && !await(to->credits, to->sent - slots)) return false;
     }
     for (Connection* from : chunk.from) ++from->received;
     for (Connection* to : chunk.to) ++to->sent;
-    if (seen) block.free_at = *seen + network_->local_ns() + config_->poll_ns;
+    if (seen && sizes_.has_flags())
+      block.writes_at = std::max(block.writes_at, *seen + network_->local_ns() + config_->poll_ns);
+    if (seen && !sizes_.has_flags())
+      block.free_at = std::max(block.free_at, *seen) + network_->local_ns() + config_->poll_ns;
     const bool is_connected = !chunk.from.empty() || !chunk.to.empty();
-    block.slice_end = is_connected ? std::min(chunk.step.bytes, block.moved + slice_bytes(chunk.step.bytes))
-                                   : chunk.step.bytes;
+    block.slice_end =
+        is_connected ? std::min(chunk.step.bytes, block.moved + slice_bytes(block)) : chunk.step.bytes;
     block.has_slice = true;
     return true;
   }
 
-  // Without flags, a step is split in two, down to a sixteenth of the longest slice.
-  std::uint64_t slice_bytes(std::uint64_t step_bytes) const {
-    if (sizes_.has_flags()) return sizes_.slice;
-    return std::clamp(ceil_div(step_bytes, 2 * sizes_.piece()) * sizes_.piece(), sizes_.slice / 16,
-                      sizes_.slice);
+  // With flags in the data, a slice here is a few pieces, and needs no credit.
+  std::uint64_t slice_bytes(const Cursor& block) const {
+    const std::uint64_t bytes = block.chunk->step.bytes;
+    if (!sizes_.has_flags()) return sizes_.slice_of(bytes, block.kernel->halves_steps);
+    return ceil_div(bytes, kBatches * sizes_.piece()) * sizes_.piece();
   }
 
-  bool window_is_full(const Cursor& block) const {
-    return block.window_used >= static_cast<std::uint64_t>(config_->window_bytes);
+  bool peer_reads() const { return config_->peer_reads && !sizes_.has_flags(); }
+
+  std::uint64_t window_of(const Cursor& block) const {
+    return std::max<std::uint64_t>(1, config_->window_bytes / block.definition->window_sharers);
   }
+  bool window_is_full(const Cursor& block) const { return block.window_used >= window_of(block); }
 
   void advance(Cursor& block) {
-    while ((block.chunk || begin_step(block)) && (block.has_slice || open_slice(block))) {
+    while (!block.is_held && (block.chunk || begin_step(block)) && (block.has_slice || open_slice(block))) {
       for (; window_is_full(block); --block.written) {
         if (block.written == 0) return;
         block.free_at = std::max(block.free_at, block.batches.front().retired);
@@ -203,49 +214,63 @@ class KernelDryRun {
 
   // A batch is some pieces, few enough for a slice and the window to hold several batches.
   void read(Cursor& block) {
-    constexpr std::uint64_t kBatches = 8;
     const Chunk& chunk = *block.chunk;
     const Step& step = chunk.step;
     const std::uint64_t fan =
-        std::max({std::size_t{1}, chunk.from.size(), step.in_switch ? 1 : step.to.size()});
-    const std::uint64_t pieces =
-        std::min(step.bytes / 2, config_->window_bytes / fan) / kBatches / sizes_.piece();
+        step.in_switch && step.remote_source
+            ? 1
+            : std::max({std::size_t{1}, step.from.size(), step.in_switch ? 1 : step.to.size()});
+    const std::uint64_t pieces = std::min(step.bytes / 2, window_of(block) / fan) / kBatches / sizes_.piece();
     const std::uint64_t bytes =
         std::min(std::max<std::uint64_t>(1, pieces) * sizes_.piece(), block.slice_end - block.moved);
     const std::uint64_t cost = sizes_.wire(bytes) * fan;
 
-    double ready = block.free_at = now_ + (static_cast<double>(cost) / block.definition->gbyte_per_s);
-    if (const std::uint64_t local = (step.source ? bytes : 0) + (chunk.from.size() * sizes_.wire(bytes));
-        local != 0) {
-      const double done = network_->local_access(block.gpu, local, now_);
-      if (chunk.from.empty() || !sizes_.has_flags()) ready = std::max(ready, done);
-    }
-    if (step.remote_source && bytes != 0)
-      ready =
-          std::max(ready, network_->access(OpKind::kReduceLoad, block.gpu, block.gpu, bytes, now_).answered);
+    const double copy_ns = static_cast<double>(cost) / block.definition->gbyte_per_s;
+    block.free_at = now_ + copy_ns;
+    const bool pulls = step.remote_source || (!chunk.from.empty() && peer_reads());
+    const std::uint64_t local =
+        (step.source ? bytes : 0) + (pulls ? 0 : chunk.from.size() * sizes_.wire(bytes));
+    double ready = local != 0 ? network_->local_access(block.gpu, local, now_) : now_;
+    for (std::size_t i = 0; pulls && bytes != 0 && i < step.from.size() && (i == 0 || !step.in_switch); ++i)
+      ready = std::max(ready, network_
+                                  ->access(step.in_switch ? OpKind::kReduceLoad : OpKind::kLoad, block.gpu,
+                                           step.from[i], bytes, now_)
+                                  .answered);
     block.writes_at = std::max(block.writes_at, ready);
-    events_.push({block.writes_at, order_++, &block, Action::kWrite});
+    block.writes_at =
+        sizes_.has_flags() ? block.writes_at + copy_ns : std::max(block.writes_at, block.free_at);
+    const double early_ns = block.kernel->protocol == Protocol::kLl
+                                ? (1 - config_->ll_share) * copy_ns / std::max<double>(1, pieces)
+                                : 0;
+    events_.push({block.writes_at - early_ns, order_++, &block, Action::kWrite});
 
     block.moved += bytes;
     block.window_used += cost;
     block.has_slice = block.moved != block.slice_end;
-    block.batches.push_back({block.chunk, bytes, cost, !block.has_slice, block.moved == step.bytes});
-    if (block.moved == step.bytes) block.chunk.reset();
+    const bool ends_step = block.moved == step.bytes;
+    const bool holds = sizes_.has_flags() ? ends_step
+                                          : !block.has_slice && bytes != 0 &&
+                                                (!chunk.to.empty() || !step.announces_to.empty());
+    block.is_held = holds && (sizes_.has_flags() || !block.kernel->fills_gaps);
+    block.batches.push_back(
+        {block.chunk, bytes, cost, !block.has_slice, ends_step, holds && !sizes_.has_flags(), block.is_held});
+    if (ends_step) block.chunk.reset();
   }
 
   void write(Cursor& block) {
     Batch& batch = block.batches[block.written++];
     const Step& step = batch.chunk->step;
     block.retired = std::max(block.retired, now_);
-    for (std::size_t i = 0; batch.bytes != 0 && i < step.to.size() && (i == 0 || !step.in_switch); ++i) {
+    const bool keeps = !batch.chunk->to.empty() && peer_reads();
+    for (std::size_t i = 0; batch.bytes != 0 && !keeps && i < step.to.size() && (i == 0 || !step.in_switch);
+         ++i) {
       const auto [landed, answered] =
           network_->access(step.in_switch ? OpKind::kMulticastStore : OpKind::kStore, block.gpu, step.to[i],
                            sizes_.wire(batch.bytes), now_);
       block.landed = std::max(block.landed, landed);
       block.retired = std::max(block.retired, answered);
-      block.needs_fence = !sizes_.has_flags();
     }
-    if (step.target && batch.bytes != 0)
+    if ((step.target || keeps) && batch.bytes != 0)
       block.retired = std::max(block.retired, network_->local_access(block.gpu, batch.bytes, now_));
     batch.retired = block.retired;
     end_ = std::max(end_, block.retired);
@@ -261,9 +286,15 @@ class KernelDryRun {
       for (Connection* to : chunk.to) land(to->data, block.landed);
     }
     const bool announces = batch.ends_step && !chunk.step.announces_to.empty();
-    const bool fences = (announces || !chunk.to.empty()) && std::exchange(block.needs_fence, false);
-    events_.push({block.retired + (fences ? config_->fence_ns : 0), order_++, &block,
-                  announces ? Action::kFlagAndAnnounce : Action::kFlag, batch.chunk});
+    const double flagged = block.retired + (batch.fences ? config_->fence_ns : 0);
+    if (batch.holds) {
+      const bool awaits_stores =
+          block.kernel->protocol != Protocol::kLl && !(sizes_.has_flags() && chunk.to.empty());
+      block.is_held = false;
+      wake(&block, block.free_at = std::max(block.free_at, awaits_stores ? flagged : now_));
+    }
+    events_.push(
+        {flagged, order_++, &block, announces ? Action::kFlagAndAnnounce : Action::kFlag, batch.chunk});
   }
 
   void send_flags(const Cursor& block, const Chunk& chunk, bool announces) {
@@ -271,7 +302,8 @@ class KernelDryRun {
     const auto at = [&](GpuId peer) { return now_ + network_->flag_ns(block.gpu, peer, now_); };
     for (std::size_t i = 0; !sizes_.has_flags() && i < chunk.to.size(); ++i)
       land(chunk.to[i]->data, at(step.to[i]));
-    for (std::size_t i = 0; i < chunk.from.size(); ++i) land(chunk.from[i]->credits, at(step.from[i]));
+    for (std::size_t i = 0; !sizes_.has_flags() && i < chunk.from.size(); ++i)
+      land(chunk.from[i]->credits, at(step.from[i]));
     if (!announces) return;
     for (const GpuId peer : step.announces_to) land(barriers_[{peer, step.announced, chunk.pass}], at(peer));
     // The switch sends the source a copy too.

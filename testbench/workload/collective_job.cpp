@@ -39,60 +39,76 @@ std::vector<unsigned> spaces_of(const Groups& groups, int gpus) {
 
 }  // namespace
 
-CollectivePlan::CollectivePlan(CollectiveSpec spec, const SystemConfig& config) : spec_(std::move(spec)) {
-  require_possible(spec_.kind, spec_.overrides, config);
+CollectivePlan::CollectivePlan(std::vector<CollectiveSpec> specs, const SystemConfig& config)
+    : specs_(std::move(specs)) {
   const Topology topology(config);
+  for (const CollectiveSpec& spec : specs_) add(spec, config, topology);
+}
+
+void CollectivePlan::add(const CollectiveSpec& spec, const SystemConfig& config, const Topology& topology) {
+  require_possible(spec.kind, spec.overrides, config);
   double ranks = 0;
-  for (const std::vector<GpuId>& group : spec_.groups)
-    ranks += communicators_.emplace_back(group, topology, config.kernel.channels).ranks();
-  if (spec_.checks && ranks * static_cast<double>(spec_.sizes.back()) > kMostCheckedBytes) {
+  std::vector<GroupId> ids;
+  const auto earlier = std::ssize(communicators_);
+  for (const std::vector<GpuId>& group : spec.groups) {
+    ranks += static_cast<double>(group.size());
+    auto place = std::ranges::find(communicators_.begin(), communicators_.begin() + earlier, group,
+                                   &Communicator::gpus) -
+                 communicators_.begin();
+    if (place == earlier) {
+      place = std::ssize(communicators_);
+      communicators_.emplace_back(group, topology, config.kernel.channels);
+    }
+    ids.push_back(static_cast<GroupId>(place));
+  }
+  if (spec.checks && ranks * static_cast<double>(std::ranges::max(spec.sizes)) > kMostCheckedBytes) {
     throw InputError(
         fmt::format("--check keeps every rank's data, and takes at most 4 GiB in all; with {} ranks, lower "
                     "the size to {:.0f} B",
                     ranks, std::floor(kMostCheckedBytes / ranks)));
   }
-  const std::vector<unsigned> spaces = spaces_of(spec_.groups, config.topology.gpus);
+  const std::vector<unsigned> spaces = spaces_of(spec.groups, config.topology.gpus);
   SystemConfig usable = config;
-  if (!spec_.may_use_switch) usable.switches.reduction_entries = 0;
-  std::uint64_t count = 0;
-  for (const std::uint64_t size : spec_.sizes) {
-    std::vector<Collective>& phase = phases_.emplace_back();
-    for (GroupId group = 0; const Communicator& communicator : communicators_) {
-      Collective collective{.kind = spec_.kind,
-                            .communicator = &communicator,
-                            .type = spec_.type,
-                            .root = spec_.root,
-                            .pair_bytes = &spec_.pair_bytes,
-                            .name = count++,
-                            .group = group,
+  usable.kernel = spec.kernel;
+  if (!spec.may_use_switch) usable.switches.reduction_entries = 0;
+  for (std::size_t index = 0; index < spec.sizes.size(); ++index) {
+    Phase& phase = phases_.emplace_back(
+        Phase{&spec, spec.measured_us.empty() ? std::nullopt : std::optional(spec.measured_us[index])});
+    for (std::size_t group = 0; group < ids.size(); ++group) {
+      Collective collective{.kind = spec.kind,
+                            .communicator = &communicators_[ids[group]],
+                            .type = spec.type,
+                            .root = spec.root,
+                            .pair_bytes = &spec.pair_bytes,
+                            .name = count_++,
+                            .group = ids[group],
                             .space = spaces[group]};
-      collective.bytes = vector_bytes(collective, size);
-      if (!is_empty(collective)) choose_method(collective, spec_.overrides, usable, topology);
-      phase.push_back(collective);
-      ++group;
+      // Older releases of nccl-tests round less.
+      collective.bytes = phase.measured_us ? spec.sizes[index] : vector_bytes(collective, spec.sizes[index]);
+      if (!is_empty(collective)) choose_method(collective, spec.overrides, usable, topology);
+      phase.collectives.push_back(collective);
     }
   }
 }
 
 WorkloadFeatures CollectivePlan::features() const {
-  WorkloadFeatures features{.groups = {}, .has_bytes = spec_.checks};
-  for (const std::vector<Collective>& phase : phases_) {
-    if (std::ranges::count(phase, Algorithm::kInSwitch, &Collective::algorithm) != 0)
-      features.groups = spec_.groups;
-  }
+  WorkloadFeatures features{.groups = {}, .has_bytes = specs_.front().checks};
+  const auto uses_switch = [](const Phase& phase) {
+    return std::ranges::count(phase.collectives, Algorithm::kInSwitch, &Collective::algorithm) != 0;
+  };
+  if (std::ranges::none_of(phases_, uses_switch)) return features;
+  for (const Communicator& communicator : communicators_) features.groups.push_back(communicator.gpus());
   return features;
 }
 
 CollectiveJob::CollectiveJob(const CollectivePlan& plan, Fabric& fabric)
     : ProgramJob(fabric), plan_(&plan), wire_before_(fabric.topology().gpus()) {
-  for (const std::vector<Collective>& phase : plan.phases()) {
+  for (const CollectivePlan::Phase& each : plan.phases()) {
     std::uint64_t& payload = payloads_.emplace_back(0);
-    for (const Collective& collective : phase) payload += collective.payload_bytes();
+    for (const Collective& collective : each.collectives) payload += collective.payload_bytes();
   }
-  for (; phase_ + 1 < plan.phases().size() && std::ranges::all_of(plan.phases()[phase_], is_empty);
-       ++phase_) {
-    for (const Collective& collective : plan.phases()[phase_]) add_empty_row(collective);
-  }
+  for (; phase_ + 1 < plan.phases().size() && std::ranges::all_of(phase().collectives, is_empty); ++phase_)
+    add_rows(0);
   start_phase(0);
 }
 
@@ -105,90 +121,106 @@ double CollectiveJob::wire_bytes(GpuId gpu, Time now) const {
 }
 
 void CollectiveJob::start_phase(Time now) {
-  const std::vector<Collective>& phase = plan_->phases()[phase_];
+  const std::vector<Collective>& collectives = phase().collectives;
   std::vector<Program> programs(wire_before_.size());
   for (unsigned gpu = 0; gpu < programs.size(); ++gpu) {
     wire_before_[gpu] = wire_bytes(gpu, now);
     fabric().gpu(gpu).memory().clear();
   }
-  for (const Collective& collective : phase) {
+  for (std::uint32_t group = 0; group < collectives.size(); ++group) {
+    const Collective& collective = collectives[group];
     if (is_empty(collective)) continue;
     for (unsigned rank = 0; const GpuId gpu : collective.communicator->gpus()) {
       programs[gpu].tasks.push_back(
           {.kind = Task::Kind::kKernel,
-           .subject = collective.group,
+           .subject = group,
            .label = fmt::format("{} of {} B", name_of(collective.kind), collective.bytes)});
       if (fabric().carries_bytes()) prepare_buffers(collective, rank++, fabric().gpu(gpu).memory());
     }
   }
   start(
       std::move(programs),
-      [&phase, &config = fabric().config().kernel](GpuId gpu, const Task& task) {
-        const Collective& collective = phase[task.subject];
+      [&collectives, &config = phase().spec->kernel](GpuId gpu, const Task& task) {
+        const Collective& collective = collectives[task.subject];
         return kernel_for(collective, collective.communicator->rank_of(gpu), config);
       },
       now);
 }
 
-void CollectiveJob::add_empty_row(const Collective& collective) {
+Row CollectiveJob::empty_row(const Collective& collective, unsigned group) const {
   const Cell none(std::uint64_t{0});
-  rows_.push_back({{"size_bytes", none},
-                   {"group", std::uint64_t{collective.group}},
-                   {"ranks", std::uint64_t{collective.ranks()}},
-                   {"algorithm", Cell()},
-                   {"shots", Cell()},
-                   {"protocol", Cell()},
-                   {"channels", none},
-                   {"time_us", 0.0},
-                   {"launch_us", 0.0},
-                   {"fabric_us", 0.0},
-                   {"algbw_gbyte_per_s", 0.0},
-                   {"busbw_gbyte_per_s", 0.0},
-                   {"wire_bytes_per_gpu", none},
-                   {"simulated_share", 1.0},
-                   {"wrong", fabric().carries_bytes() ? none : Cell()}});
+  return {{"size_bytes", none},
+          {"group", std::uint64_t{group}},
+          {"ranks", std::uint64_t{collective.ranks()}},
+          {"algorithm", Cell()},
+          {"shots", Cell()},
+          {"protocol", Cell()},
+          {"channels", none},
+          {"time_us", 0.0},
+          {"launch_us", 0.0},
+          {"fabric_us", 0.0},
+          {"algbw_gbyte_per_s", 0.0},
+          {"busbw_gbyte_per_s", 0.0},
+          {"wire_bytes_per_gpu", none},
+          {"simulated_share", 1.0},
+          {"wrong", fabric().carries_bytes() ? none : Cell()}};
 }
 
-void CollectiveJob::add_row(const Collective& collective, Time now) {
-  if (is_empty(collective)) return add_empty_row(collective);
-  const KernelConfig& config = fabric().config().kernel;
+Row CollectiveJob::row_of(const Collective& collective, unsigned group, Time now) {
+  const KernelConfig& config = phase().spec->kernel;
   Time time = 0;
   double most_wire_bytes = 0;
   std::uint64_t wrong = 0;
   for (unsigned rank = 0; const GpuId gpu : collective.communicator->gpus()) {
     const std::vector<Task>& tasks = program(gpu).tasks;
-    const auto task = std::ranges::find(tasks, collective.group, &Task::subject) - tasks.begin();
+    const auto task = std::ranges::find(tasks, group, &Task::subject) - tasks.begin();
     time = std::max(time, runner(gpu).times()[task].end - phase_start());
     most_wire_bytes = std::max(most_wire_bytes, wire_bytes(gpu, now) - wire_before_[gpu]);
     if (fabric().carries_bytes()) wrong += count_wrong(collective, rank++, fabric().gpu(gpu).memory());
   }
   wrong_ += wrong;
+  // In a loop of calls, the GPUs may have to wait for the host.
+  const Time fabric_time = time - collective.launch(config);
+  time = std::max(time, collective.host_time(config));
   const double algbw = static_cast<double>(collective.bytes) / to_ns(time);
   const double share = simulated_share(payloads_[phase_]);
   const Algorithm algorithm = collective.algorithm;
   const bool is_shot = algorithm >= Algorithm::kOneShot;
-  rows_.push_back(
-      {{"size_bytes", collective.bytes},
-       {"group", std::uint64_t{collective.group}},
-       {"ranks", std::uint64_t{collective.ranks()}},
-       {"algorithm",
-        std::string(is_shot ? "direct" : kAlgorithmNames.at(static_cast<std::size_t>(algorithm)))},
-       {"shots", is_shot ? Cell(std::uint64_t{algorithm == Algorithm::kOneShot ? 1U : 2U}) : Cell()},
-       {"protocol", std::string(kProtocolNames.at(static_cast<std::size_t>(collective.protocol)))},
-       {"channels", std::uint64_t{collective.channels(config)}},
-       {"time_us", to_us(time)},
-       {"launch_us", to_us(collective.launch(config))},
-       {"fabric_us", to_us(time - collective.launch(config))},
-       {"algbw_gbyte_per_s", algbw},
-       {"busbw_gbyte_per_s", algbw * collective.bus_factor()},
-       {"wire_bytes_per_gpu", static_cast<std::uint64_t>(std::llround(most_wire_bytes / share))},
-       {"simulated_share", share},
-       {"wrong", fabric().carries_bytes() ? Cell(wrong) : Cell()}});
+  Row row{{"size_bytes", collective.bytes},
+          {"group", std::uint64_t{group}},
+          {"ranks", std::uint64_t{collective.ranks()}},
+          {"algorithm",
+           std::string(is_shot ? "direct" : kAlgorithmNames.at(static_cast<std::size_t>(algorithm)))},
+          {"shots", is_shot ? Cell(std::uint64_t{algorithm == Algorithm::kOneShot ? 1U : 2U}) : Cell()},
+          {"protocol", std::string(kProtocolNames.at(static_cast<std::size_t>(collective.protocol)))},
+          {"channels", std::uint64_t{collective.channels(config)}},
+          {"time_us", to_us(time)},
+          {"launch_us", to_us(time - fabric_time)},
+          {"fabric_us", to_us(fabric_time)},
+          {"algbw_gbyte_per_s", algbw},
+          {"busbw_gbyte_per_s", algbw * collective.bus_factor()},
+          {"wire_bytes_per_gpu", static_cast<std::uint64_t>(std::llround(most_wire_bytes / share))},
+          {"simulated_share", share},
+          {"wrong", fabric().carries_bytes() ? Cell(wrong) : Cell()}};
+  if (const std::optional<double> measured = phase().measured_us) {
+    row.insert(row.begin(), {"collective", std::string(name_of(collective.kind))});
+    row.insert(row.end(), {{"launch", std::string(config.launch == Launch::kGraph ? "graph" : "stream")},
+                           {"measured_us", *measured},
+                           {"error_percent", 100 * (to_us(time) / *measured - 1)}});
+  }
+  return row;
+}
+
+void CollectiveJob::add_rows(Time now) {
+  for (unsigned group = 0; const Collective& collective : phase().collectives) {
+    rows_.push_back(is_empty(collective) ? empty_row(collective, group) : row_of(collective, group, now));
+    ++group;
+  }
 }
 
 bool CollectiveJob::next_phase(Time now) {
   if (phase_ == plan_->phases().size()) return false;
-  for (const Collective& collective : plan_->phases()[phase_]) add_row(collective, now);
+  add_rows(now);
   if (const double share = simulated_share(payloads_[phase_]); share < 1)
     most_simulated_ = std::llround(share * static_cast<double>(payloads_[phase_]));
   if (++phase_ == plan_->phases().size()) return false;
@@ -201,10 +233,10 @@ double CollectiveJob::share_done(Time /*now*/) const {
   const std::uint64_t simulated = totals().payload_bytes - skipped().bytes;
   std::uint64_t planned = 0;
   std::uint64_t left = 0;
-  for (std::size_t phase = 0; phase < payloads_.size(); ++phase) {
-    planned += payloads_[phase];
-    if (phase < phase_) continue;
-    left += std::min(most_simulated_, phase == phase_ ? planned - totals().payload_bytes : payloads_[phase]);
+  for (std::size_t each = 0; each < payloads_.size(); ++each) {
+    planned += payloads_[each];
+    if (each < phase_) continue;
+    left += std::min(most_simulated_, each == phase_ ? planned - totals().payload_bytes : payloads_[each]);
   }
   return static_cast<double>(simulated) / std::max<double>(1, simulated + left);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "testbench/workload/collective_choice.h"
 #include "testbench/workload/program_job.h"
 
@@ -8,7 +10,9 @@ namespace flitwise {
 struct CollectiveSpec {
   CollectiveKind kind = CollectiveKind::kAllReduce;
   Groups groups;                     // run side by side
-  std::vector<std::uint64_t> sizes;  // rising; run one after the other
+  std::vector<std::uint64_t> sizes;  // run one after the other
+  std::vector<double> measured_us;   // for each size, if they come from a log
+  KernelConfig kernel;
   Overrides overrides;
   DataType type = DataType::kFp32;
   unsigned root = 0;
@@ -17,22 +21,31 @@ struct CollectiveSpec {
   bool may_use_switch = true;  // false for a reduction that switches cannot do
 };
 
-// The collectives of a spec, each with its method chosen.
+// The collectives of some specs, each with its method chosen.
 class CollectivePlan {
  public:
+  // One size. A collective whose size has been rounded to 0 does not run.
+  struct Phase {
+    const CollectiveSpec* spec;
+    std::optional<double> measured_us;
+    std::vector<Collective> collectives{};  // by group
+  };
+
   // Throws an InputError for what the system cannot run.
-  CollectivePlan(CollectiveSpec spec, const SystemConfig& config);
+  CollectivePlan(std::vector<CollectiveSpec> specs, const SystemConfig& config);
   CollectivePlan(const CollectivePlan&) = delete;
   CollectivePlan& operator=(const CollectivePlan&) = delete;
 
-  // By size, and then by group. One whose size has been rounded to 0 does not run.
-  const std::vector<std::vector<Collective>>& phases() const { return phases_; }
+  const std::vector<Phase>& phases() const { return phases_; }
   WorkloadFeatures features() const;
 
  private:
-  CollectiveSpec spec_;
-  std::vector<Communicator> communicators_;
-  std::vector<std::vector<Collective>> phases_;
+  void add(const CollectiveSpec& spec, const SystemConfig& config, const Topology& topology);
+
+  std::vector<CollectiveSpec> specs_;
+  std::deque<Communicator> communicators_;  // by GroupId
+  std::vector<Phase> phases_;
+  std::uint64_t count_ = 0;  // of collectives
 };
 
 // Runs a plan, which must outlive it, and reports a row for each size and group.
@@ -47,8 +60,10 @@ class CollectiveJob final : public ProgramJob {
 
  private:
   void start_phase(Time now);
-  void add_row(const Collective& collective, Time now);
-  void add_empty_row(const Collective& collective);
+  const CollectivePlan::Phase& phase() const { return plan_->phases()[phase_]; }
+  void add_rows(Time now);
+  Row row_of(const Collective& collective, unsigned group, Time now);
+  Row empty_row(const Collective& collective, unsigned group) const;
   double wire_bytes(GpuId gpu, Time now) const;
 
   const CollectivePlan* plan_;

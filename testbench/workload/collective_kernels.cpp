@@ -3,17 +3,23 @@
 #include <algorithm>
 
 #include "testbench/workload/collective.h"
+#include "testbench/workload/nccl_tuning.h"
 
 namespace flitwise {
 namespace {
 
 using Kind = CollectiveKind;
 
+// One access to a switch stands for one to each rank, so few threads make them: in NCCL, 5 warps of 20, or 7
+// for up to 6 ranks.
+unsigned reducer_window_sharers(unsigned ranks) { return 20 / (ranks <= 6 ? 7 : 5); }
+
 // What the thread blocks of a rank know. They each keep a copy.
 struct Rank {
   const Collective* collective;
   unsigned own;
   unsigned channels;
+  unsigned tree_arity;
 
   unsigned ranks() const { return collective->ranks(); }
   Kind kind() const { return collective->kind; }
@@ -89,7 +95,9 @@ Relatives relatives_of(Rank rank, unsigned root, unsigned channel) {
     return static_cast<unsigned>(std::ranges::find(order, wanted) - order.begin());
   };
   const bool is_mirrored = algorithm == Algorithm::kTree ? channel % 2 == 1 : adds(rank.kind());
-  const unsigned arity = algorithm == Algorithm::kRing ? 1 : algorithm == Algorithm::kTree ? 2 : ranks;
+  const unsigned arity = algorithm == Algorithm::kRing   ? 1
+                         : algorithm == Algorithm::kTree ? rank.tree_arity
+                                                         : ranks;
   const unsigned origin = place_of(root);
   const auto mirror = [&](unsigned node) { return is_mirrored ? (ranks - node) % ranks : node; };
   const auto gpu_at = [&](unsigned node) { return rank.gpu(order[(origin + mirror(node)) % ranks]); };
@@ -158,9 +166,10 @@ void add_one_shot(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   add_step(kernel, rate, sum);
 }
 
-// Blocks go straight to their owners, and results straight to all, on connections of their own.
+// With flags in the data, blocks go straight to their owners, and results straight to all, on connections of
+// their own.
 void add_direct(Kernel& kernel, const KernelConfig& config, Rank rank) {
-  const double rate = config.channel_gbyte_per_s;
+  const double rate = channel_rate(rank.collective->protocol, config);
   const bool reduces = adds(rank.kind());
   const bool gathers = rank.kind() != Kind::kReduceScatter;
   const unsigned peers = rank.ranks() - 1;
@@ -198,7 +207,8 @@ void add_direct(Kernel& kernel, const KernelConfig& config, Rank rank) {
 }
 
 // One thread block copies the input to a buffer that the switch reads. After a barrier, one makes reducing
-// loads and multicast stores of the rank's block. After another, one copies the results to the output.
+// loads and multicast stores of the rank's block. After another, one copies the results to the output. They
+// have about the shares of a channel that NCCL gives them in warps (device/all_reduce.h).
 void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   constexpr std::uint64_t kTerms = kScratch;
   constexpr std::uint64_t kResults = kScratch + kBufferStride;
@@ -212,7 +222,7 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   const std::uint64_t terms_are_in = 2 * channel;
   const std::uint64_t results_are_in = terms_are_in + 1;
   if (reduces) {
-    kernel.thread_blocks.push_back({rate, blocks, [=](unsigned block) {
+    kernel.thread_blocks.push_back({rate / 2, blocks, [=](unsigned block) {
                                       const Extent extent = extent_of(block);
                                       Step step{.bytes = extent.bytes,
                                                 .source = rank.input(extent),
@@ -242,10 +252,11 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
     } else {
       step.target = rank.output(extent);
     }
-    add_step(kernel, rate, step);
+    add_step(kernel, is_single ? rate : rate / 2, step);
+    if (!is_single) kernel.thread_blocks.back().window_sharers = reducer_window_sharers(rank.ranks());
   }
   if (!spreads) return;
-  kernel.thread_blocks.push_back({rate, blocks, [=](unsigned block) {
+  kernel.thread_blocks.push_back({rate / 2, blocks, [=](unsigned block) {
                                     const Extent extent = extent_of(block);
                                     return Step{.bytes = extent.bytes,
                                                 .source = kResults + extent.offset,
@@ -253,6 +264,42 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
                                                 .awaits = block == 0 ? blocks : 0,
                                                 .awaited = results_are_in};
                                   }});
+}
+
+// Between two barriers, a rank loads its block from the inputs of all, and stores the sum to the outputs of
+// all. In one shot it adds up the whole vector for itself.
+void add_symmetric(Kernel& kernel, double rate, Rank rank, unsigned channel) {
+  const Collective& collective = *rank.collective;
+  const bool in_switch = collective.algorithm == Algorithm::kInSwitch;
+  const bool is_one_shot = collective.algorithm == Algorithm::kOneShot;
+  const bool reduces = adds(rank.kind());
+  const bool spreads = rank.kind() != Kind::kReduceScatter && !is_one_shot;
+  const Extent extent = is_one_shot ? rank.whole(channel) : rank.block(rank.own, channel);
+  const unsigned flags = rank.ranks() - (in_switch ? 0 : 1);
+  const std::uint64_t all_have_started = 2 * channel;
+  const std::uint64_t all_have_ended = all_have_started + 1;
+  Step work{.bytes = extent.bytes,
+            .in_switch = in_switch,
+            .awaits = flags,
+            .awaited = all_have_started,
+            .announces_to = rank.others(),
+            .announced = all_have_ended};
+  // A switch includes the rank itself.
+  if (!reduces || !in_switch) work.source = rank.input(extent);
+  if (!spreads || !in_switch) work.target = rank.output(extent);
+  if (reduces) {
+    work.from = rank.others();
+    work.remote_source = rank.input(extent);
+  }
+  if (spreads) {
+    work.to = rank.others();
+    work.remote_target = rank.output(extent);
+  }
+  const std::array steps{
+      Step{.in_switch = in_switch, .announces_to = rank.others(), .announced = all_have_started}, work,
+      Step{.awaits = flags, .awaited = all_have_ended}};
+  kernel.thread_blocks.push_back({rate, steps.size(), [steps](unsigned index) { return steps.at(index); }});
+  if (in_switch) kernel.thread_blocks.back().window_sharers = reducer_window_sharers(rank.ranks());
 }
 
 // A thread block with one message depends only on the other end of that.
@@ -282,22 +329,29 @@ void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
   const bool is_shift = rank.kind() == Kind::kSendRecv;
   const unsigned parts = (is_shift ? 1 : rank.ranks()) * rank.channels;
   const unsigned thread_blocks =
-      rank.collective->algorithm == Algorithm::kRing ? rank.channels : config.channels;
+      rank.collective->algorithm == Algorithm::kRing ? rank.channels : exchange_channels(config);
+  kernel.fills_gaps = rank.collective->algorithm != Algorithm::kRing &&
+                      (parts > thread_blocks || nccl_shares_channels(*rank.collective, config));
+  if (kernel.protocol == Protocol::kSimple && !kernel.fills_gaps) kernel.drains_in_step = 64;
+  kernel.rate_setting = message_rate_setting(std::min(thread_blocks, parts), config);
   for (const bool is_send : {true, false}) {
     const std::size_t first = kernel.thread_blocks.size();
-    deal(kernel, is_send ? config.p2p_gbyte_per_s : config.channel_gbyte_per_s, thread_blocks, parts,
-         [=](unsigned index) {
-           return message_step(rank, is_send, is_shift ? 1 : index / rank.channels, index % rank.channels);
-         });
-    for (unsigned index = 0; ThreadBlock & block : std::span(kernel.thread_blocks).subspan(first))
+    deal(kernel, message_rate(kernel.protocol, config), thread_blocks, parts, [=](unsigned index) {
+      return message_step(rank, is_send, is_shift ? 1 : index / rank.channels, index % rank.channels);
+    });
+    for (unsigned index = 0; ThreadBlock & block : std::span(kernel.thread_blocks).subspan(first)) {
       block.strand = strand_of_exchange(rank, block, index++, is_send);
+      // Loads from a peer wait in the registers of half the threads.
+      if (!is_send && config.peer_reads && kernel.protocol == Protocol::kSimple) block.window_sharers = 2;
+    }
   }
 }
 
 using ChannelBuilder = void (*)(Kernel&, double, Rank, unsigned);
 
 // Null for what add_direct builds.
-ChannelBuilder builder_of(const Collective& collective) {
+ChannelBuilder builder_of(const Collective& collective, const KernelConfig& config) {
+  if (collective.is_symmetric(config)) return add_symmetric;
   const Algorithm algorithm = collective.algorithm;
   const bool is_all_reduce = collective.kind == Kind::kAllReduce;
   if (algorithm == Algorithm::kInSwitch && collective.protocol == Protocol::kSimple) return add_in_switch;
@@ -311,7 +365,8 @@ ChannelBuilder builder_of(const Collective& collective) {
 
 Kernel kernel_for(const Collective& collective, unsigned rank, const KernelConfig& config) {
   const ProtocolSizes sizes(collective.protocol, config);
-  const Rank own{&collective, rank, collective.channels(config)};
+  // Within a domain, NCCL's tree is a chain.
+  const Rank own{&collective, rank, collective.channels(config), config.tuning == Tuning::kFastest ? 2U : 1U};
   Kernel kernel{.name = collective.name,
                 .launch = collective.launch(config),
                 .protocol = collective.protocol,
@@ -319,7 +374,8 @@ Kernel kernel_for(const Collective& collective, unsigned rank, const KernelConfi
                 .group = collective.group,
                 .space = collective.space,
                 .chunk_bytes = sizes.chunk};
-  const ChannelBuilder builder = builder_of(collective);
+  const ChannelBuilder builder = builder_of(collective, config);
+  if (own.channels >= static_cast<unsigned>(config.channels)) kernel.rate_setting = "collective.channels";
   if (is_exchange(collective.kind)) {
     add_exchange(kernel, config, own);
   } else if (builder == nullptr) {
@@ -328,15 +384,23 @@ Kernel kernel_for(const Collective& collective, unsigned rank, const KernelConfi
   } else {
     for (unsigned channel = 0; channel < own.channels; ++channel) {
       const std::size_t first = kernel.thread_blocks.size();
-      builder(kernel, config.channel_gbyte_per_s, own, channel);
+      builder(kernel, channel_rate(collective.protocol, config), own, channel);
       for (ThreadBlock& block : std::span(kernel.thread_blocks).subspan(first))
-        block.strand = {channel, own.ranks()};
+        block.strand = builder == add_symmetric
+                           ? ThreadBlock::Strand{(std::uint64_t{rank} << 32) + channel, 1}
+                           : ThreadBlock::Strand{channel, own.ranks()};
     }
     kernel.has_like_strands = true;
-    if (builder == add_ring) kernel.shape = Kernel::Shape::kRing;
-    // Between two barriers, a channel copies about one slice.
-    if (builder == add_in_switch)
-      kernel.chunk_bytes = ceil_div(sizes.slice, sizes.piece() * own.ranks()) * sizes.piece();
+    kernel.halves_steps = builder == add_ring;
+    if (builder == add_ring) {
+      kernel.shape = Kernel::Shape::kRing;
+      kernel.drains_in_step = std::array{0U, 40U, 12U}.at(static_cast<std::size_t>(kernel.protocol));
+    }
+    if (builder == add_in_switch) kernel.chunk_bytes = in_switch_chunk(collective, own.channels);
+    if (builder == add_symmetric) {
+      kernel.shape = Kernel::Shape::kMessage;
+      kernel.chunk_bytes = kBufferStride;
+    }
   }
   kernel.length = Extent{0, collective.longest_step()}.part(0, own.channels).bytes;
   return kernel;

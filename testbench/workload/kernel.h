@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <boost/container/small_vector.hpp>
 #include <functional>
 #include <optional>
@@ -18,7 +19,7 @@ namespace flitwise {
 
 // The sizes of a protocol, in bytes of data unless they say "wire".
 struct ProtocolSizes {
-  static constexpr std::uint64_t kPieceWireBytes = 4096;
+  static constexpr std::uint64_t kPieceBytes = 4096;
 
   ProtocolSizes(Protocol protocol, const KernelConfig& config) {
     slice = config.simple_slice_bytes;
@@ -30,7 +31,14 @@ struct ProtocolSizes {
   bool has_flags() const { return wire_line != line; }
   std::uint64_t wire(std::uint64_t bytes) const { return ceil_div(bytes, line) * wire_line; }
   // What a thread block reads and writes at a time.
-  std::uint64_t piece() const { return kPieceWireBytes / wire_line * line; }
+  std::uint64_t piece() const { return kPieceBytes / std::bit_ceil(line) * line; }
+
+  // Of a step that uses connections. With two slices, a receiver works on one while the other is sent.
+  std::uint64_t slice_of(std::uint64_t step_bytes, bool halves) const {
+    constexpr std::uint64_t kLeastShare = 16;
+    if (has_flags() || !halves) return slice;
+    return std::clamp(ceil_div(step_bytes, 2 * piece()) * piece(), slice / kLeastShare, slice);
+  }
 
   std::uint64_t line = 1;
   std::uint64_t wire_line = 1;
@@ -63,7 +71,7 @@ struct Step {
   std::optional<std::uint64_t> target{};
   Peers from{};
   Peers to{};
-  // Peers are reached by connections, each a buffer at its receiver under flags and credits...
+  // Peers are reached by connections, each a buffer under flags and credits...
   unsigned from_connection = 0;
   unsigned to_connection = 0;
   // ...or by loads and stores to these addresses of theirs.
@@ -101,7 +109,8 @@ struct ThreadBlock {
   unsigned steps;
   std::function<Step(unsigned)> step_at;
   Strand strand{};
-  bool runs_ahead = false;  // nothing holds it back, and it shares no connection
+  bool runs_ahead = false;      // nothing holds it back, and it shares no connection
+  unsigned window_sharers = 1;  // thread blocks that have one channel's window between them
 };
 
 // One GPU's part in a communication. Its thread blocks run side by side. In each pass they go through all
@@ -112,7 +121,7 @@ struct Kernel {
     kPasses,
     kRing,    // all steps of a pass but the first and the last are alike, on all ranks
     kTokens,  // one pass of like steps, for which no peer waits
-    kMessage  // one pass, and in each thread block one long step of plain stores
+    kMessage  // one pass, and in each thread block one long step that uses no connection
   };
 
   std::uint64_t name = 0;  // the same on all GPUs that take part, and used once in a run
@@ -125,6 +134,13 @@ struct Kernel {
   std::uint64_t length = 1;  // of the longest step, for each unit of its weight
   Shape shape = Shape::kPasses;
   bool has_like_strands = false;  // they are its channels
+  bool fills_gaps =
+      false;  // a thread block stands for several messages, so it goes on during the fence of one
+  // How often its thread blocks wait for all their stores before they have drifted apart, as seen in exact
+  // runs.
+  unsigned drains_in_step = 0;
+  bool halves_steps = false;                                         // into two slices, under simple
+  std::string_view rate_setting = "collective.channel_gbyte_per_s";  // to raise, if its thread blocks limit
   // For one that may come again: what it has in common with its repeats, and on one rank the payload of all.
   std::uint64_t likeness = 0;
   std::uint64_t payload = 0;
@@ -135,9 +151,31 @@ struct Kernel {
   std::uint64_t passes() const { return ceil_div(length, chunk_bytes); }
 };
 
+// Of a kernel that takes `own_ns` in a stream. A graph replaces the part that all launches have in common.
+inline Time launch_time(std::optional<double> own_ns, const KernelConfig& config) {
+  const double ns = own_ns.value_or(config.launch_ns);
+  return from_ns(
+      config.launch == Launch::kGraph ? config.graph_launch_ns + std::max(0.0, ns - config.launch_ns) : ns);
+}
+
+// By default, launches are to each other as NCCL's base latencies are (graph/tuning.cc).
 inline Time launch_of(Protocol protocol, const KernelConfig& config) {
-  return from_ns(std::array{config.ll_launch_ns, config.ll128_launch_ns, config.simple_launch_ns}.at(
-      static_cast<std::size_t>(protocol)));
+  constexpr std::array kBaseLatencies{6.6, 14.0, 8.4};
+  const auto place = static_cast<std::size_t>(protocol);
+  const std::optional<double> own_ns =
+      std::array{config.ll_launch_ns, config.ll128_launch_ns, config.simple_launch_ns}.at(place);
+  return launch_time(own_ns.value_or(config.launch_ns * kBaseLatencies.at(place) / kBaseLatencies.front()),
+                     config);
+}
+
+inline double channel_rate(Protocol protocol, const KernelConfig& config) {
+  return config.channel_gbyte_per_s * (protocol == Protocol::kLl ? config.ll_share : 1);
+}
+
+// NCCL copies with 16 warps of a channel, and of messages with 9 in each direction (device/sendrecv.h).
+inline double message_rate(Protocol protocol, const KernelConfig& config) {
+  return config.p2p_gbyte_per_s.value_or(config.channel_gbyte_per_s * 9 / 16) *
+         (protocol == Protocol::kLl ? config.ll_share : 1);
 }
 
 // A store of a flag, or a wait for so many bytes of those with this name.

@@ -11,8 +11,6 @@ namespace {
 constexpr std::uint64_t kConnections = std::uint64_t{1} << 56;
 constexpr std::uint64_t kSlotsStride = std::uint64_t{1} << 32;
 constexpr std::uint64_t kLongestBlock = 32768;
-// Of the longest slice: a step below this is not split in two.
-constexpr std::uint64_t kLeastSliceShare = 16;
 
 enum class Meaning : std::uint8_t { kData, kCredit, kOwn };
 
@@ -36,98 +34,126 @@ std::span<const GpuId> addressed(const Step& step, const Peers& peers) {
   return {peers.data(), step.in_switch ? std::min<std::size_t>(1, peers.size()) : peers.size()};
 }
 
-// With two slices, a receiver works on one while the flag of the other waits for its fence.
-std::uint64_t slice_of(const Step& step, const ProtocolSizes& sizes) {
-  if (!receives(step) && !sends(step)) return step.bytes;
-  if (sizes.has_flags()) return sizes.slice;
-  const std::uint64_t half = ceil_div(step.bytes, 2 * sizes.piece()) * sizes.piece();
-  return std::clamp(half, sizes.slice / kLeastSliceShare, sizes.slice);
+// With flags in the data, each piece has a name of its own.
+std::uint64_t data_name(const KernelRunner::ThreadBlockState& block, std::uint32_t key, std::uint64_t slice) {
+  constexpr unsigned kSliceBits = 24;
+  const std::uint64_t place =
+      block.running->sizes.has_flags() ? (slice << kSliceBits) + (block.moved - block.slice_start) : slice;
+  return flag_name(block.running->kernel, Meaning::kData, key, place);
 }
 
 }  // namespace
 
-// Of the piece that the thread block is at.
-std::uint64_t KernelRunner::slot_address(const ThreadBlockState& block, GpuId sender, unsigned connection,
+bool KernelRunner::peer_reads(const ThreadBlockState& block) const {
+  return setup_.config.peer_reads && !block.running->sizes.has_flags();
+}
+
+// Payload counts where it crosses the fabric.
+std::uint64_t KernelRunner::peers_reached(const ThreadBlockState& block) const {
+  const Step& step = block.step;
+  const std::uint64_t reached = step.peers_reached(gpu_);
+  if (!peer_reads(block)) return reached;
+  return reached + (receives(step) ? step.from.size() : 0) - (sends(step) ? step.to.size() : 0);
+}
+
+// Of the piece that the thread block is at. `peer` is the end of the connection that does not hold the
+// buffer.
+std::uint64_t KernelRunner::slot_address(const ThreadBlockState& block, GpuId peer, unsigned connection,
                                          std::uint64_t slice) const {
   const ProtocolSizes& sizes = block.running->sizes;
-  const std::uint64_t stride = ceil_div(sizes.slice, sizes.piece()) * ProtocolSizes::kPieceWireBytes;
+  const std::uint64_t stride = ceil_div(sizes.slice, sizes.piece()) * sizes.wire(sizes.piece());
   const std::uint64_t offset =
       (slice % buffer_slices(*block.running) * stride) + sizes.wire(block.moved - block.slice_start);
   return in_space(block.running->kernel.space,
-                  kConnections + (key_of(sender, connection) * kSlotsStride) + offset);
+                  kConnections + (key_of(peer, connection) * kSlotsStride) + offset);
 }
 
-void KernelRunner::await(ThreadBlockState& block, std::uint64_t name, std::uint64_t bytes) {
-  ++block.waits;
-  issue(flag(OpKind::kWait, gpu_, name, bytes), block.free_at, Role::kWait, waits_.take(&block));
+// Calls await(name, bytes) for the flags of the next `bytes` of data, and at the start of a slice for its
+// credits.
+template <class Await>
+void KernelRunner::for_each_flag(ThreadBlockState& block, std::uint64_t bytes, Await await) {
+  Running& running = *block.running;
+  const Step& step = block.step;
+  if (receives(step)) {
+    for (const GpuId peer : step.from) {
+      const std::uint32_t key = key_of(peer, step.from_connection);
+      await(data_name(block, key, running.received[key]), bytes);
+    }
+  }
+  if (!sends(step) || block.moved != block.slice_start) return;
+  const std::uint64_t slots = buffer_slices(running);
+  block.sends_freely = !receives(step) && step.awaits == 0;
+  for (const GpuId peer : step.to) {
+    const std::uint32_t key = key_of(peer, step.to_connection);
+    if (const std::uint64_t slice = running.sent[key]; slice >= slots) {
+      await(flag_name(running.kernel, Meaning::kCredit, key, slice - slots), kFlagBytes);
+      block.sends_freely = false;
+    }
+  }
 }
 
 void KernelRunner::open_slice(ThreadBlockState& block) {
-  Running& running = *block.running;
+  const Running& running = *block.running;
   const Step& step = block.step;
+  const std::uint64_t most = receives(step) || sends(step)
+                                 ? running.sizes.slice_of(step.bytes, running.kernel.halves_steps)
+                                 : step.bytes;
   block.slice_start = block.moved;
-  block.slice_end = std::min(step.bytes, block.moved + slice_of(step, running.sizes));
+  block.slice_end = std::min(step.bytes, block.moved + most);
   block.has_slice = true;
+  const auto await = [&](std::uint64_t name, std::uint64_t bytes) {
+    ++block.waits;
+    issue(flag(OpKind::kWait, gpu_, name, bytes), block.free_at, Role::kWait, waits_.take(&block));
+  };
   if (block.moved == 0 && step.awaits != 0)
-    await(block, flag_name(running.kernel, Meaning::kOwn, step.awaited), step.awaits * kFlagBytes);
-  if (receives(step)) {
-    const std::uint64_t bytes =
-        running.sizes.has_flags() ? running.sizes.wire(block.slice_end - block.moved) : kFlagBytes;
-    for (const GpuId peer : step.from) {
-      const std::uint32_t key = key_of(peer, step.from_connection);
-      await(block, flag_name(running.kernel, Meaning::kData, key, running.received[key]), bytes);
-    }
-  }
-  if (!sends(step)) return;
-  const std::uint64_t slots = buffer_slices(running);
-  for (const GpuId peer : step.to) {
-    const std::uint32_t key = key_of(peer, step.to_connection);
-    if (const std::uint64_t slice = running.sent[key]; slice >= slots)
-      await(block, flag_name(running.kernel, Meaning::kCredit, key, slice - slots), kFlagBytes);
-  }
-  block.sends_freely = block.waits == 0;
+    await(flag_name(running.kernel, Meaning::kOwn, step.awaited), step.awaits * kFlagBytes);
+  if (!running.sizes.has_flags()) for_each_flag(block, kFlagBytes, await);
 }
 
-// Data that came with its flags was read by the wait, and the source beside it: those reads take memory
-// bandwidth, and hold nothing up.
+void KernelRunner::poll(std::uint32_t index, Time time) {
+  Piece& piece = pieces_[index];
+  for_each_flag(*piece.block, piece.block->running->sizes.wire(piece.bytes),
+                [&](std::uint64_t name, std::uint64_t bytes) {
+                  piece.polls = true;
+                  ++piece.pending;
+                  issue(flag(OpKind::kWait, gpu_, name, bytes), time, Role::kPiece, index);
+                });
+}
+
 void KernelRunner::read(std::uint32_t index, Time time) {
   Piece& piece = pieces_[index];
   const ThreadBlockState& block = *piece.block;
   Running& running = *block.running;
   const Step& step = block.step;
   const bool accumulates = step.accumulates && step.target;
-  const std::size_t loads = step.remote_source ? addressed(step, step.from).size() : 0;
-  const std::size_t slots = receives(step) ? step.from.size() : 0;
+  const bool pulls = receives(step) && peer_reads(block);
+  const std::size_t loads = step.remote_source || pulls ? addressed(step, step.from).size() : 0;
+  const std::size_t slots = receives(step) && !pulls ? step.from.size() : 0;
   const std::size_t own = (step.source ? 1 : 0) + (accumulates ? 1 : 0);
   piece.cost = running.sizes.wire(piece.bytes) *
                std::max({std::size_t{1}, loads + slots, addressed(step, step.to).size()});
   if (piece.bytes == 0) return;
 
+  const auto slice_from = [&](GpuId peer) { return running.received[key_of(peer, step.from_connection)]; };
+  piece.own_terms.clear();
+  if (step.source) piece.own_terms.push_back(*step.source + block.moved);
+  if (accumulates) piece.own_terms.push_back(*step.target + block.moved);
+  for (const GpuId peer : std::span(step.from.data(), slots))
+    piece.own_terms.push_back(slot_address(block, peer, step.from_connection, slice_from(peer)));
   piece.terms.resize(setup_.has_bytes ? (loads + slots + own) * piece.bytes : 0);
-  std::byte* term = piece.terms.data();
-  std::uint64_t address = 0;
-  const auto read_own = [&](std::uint64_t place) {
-    address = place;
-    if (setup_.has_bytes) memory_->read(place, {std::exchange(term, term + piece.bytes), piece.bytes});
-  };
-  if (step.source) read_own(*step.source + block.moved);
-  if (accumulates) read_own(*step.target + block.moved);
-  for (std::size_t i = 0; i < slots; ++i)
-    read_own(slot_address(block, step.from[i], step.from_connection,
-                          running.received[key_of(step.from[i], step.from_connection)]));
 
-  const Role role = slots == 0 || !running.sizes.has_flags() ? Role::kPiece : Role::kNone;
-  for (std::uint64_t left = (own * piece.bytes) + (slots * running.sizes.wire(piece.bytes)); left != 0;) {
+  for (std::uint64_t left = (own * piece.bytes) + (slots * running.sizes.wire(piece.bytes)); left != 0;
+       ++piece.pending) {
     const std::uint64_t bytes = std::min(left, kLongestBlock);
-    issue(bulk_access(OpKind::kLoad, gpu_, address, bytes), time, role, index);
-    if (role == Role::kPiece) ++piece.pending;
+    issue(bulk_access(OpKind::kLoad, gpu_, piece.own_terms.back(), bytes), time, Role::kPiece, index);
     left -= bytes;
   }
 
   for (std::size_t i = 0; i < loads; ++i, ++piece.pending) {
-    issue({.address = *step.remote_source + block.moved,
+    issue({.address = pulls ? slot_address(block, gpu_, step.from_connection, slice_from(step.from[i]))
+                            : *step.remote_source + block.moved,
            .bytes = piece.bytes,
-           .data = setup_.has_bytes ? term + (i * piece.bytes) : nullptr,
+           .data = setup_.has_bytes ? &piece.terms[(own + slots + i) * piece.bytes] : nullptr,
            .dst = step.in_switch ? gpu_ : step.from[i],
            .group = running.kernel.group,
            .kind = step.in_switch ? OpKind::kReduceLoad : OpKind::kLoad,
@@ -143,29 +169,39 @@ void KernelRunner::plan_writes(Piece& piece) {
   const Step& step = block.step;
   piece.writes.clear();
   piece.flags.clear();
-  piece.target.reset();
+  piece.own_targets.clear();
   if (piece.bytes == 0) return;
   const bool has_flags = sends(step) && running.sizes.has_flags();
   const std::uint64_t bytes = has_flags ? running.sizes.wire(piece.bytes) : piece.bytes;
   piece.sum.resize(setup_.has_bytes ? bytes : 0);
   for (const GpuId peer : addressed(step, step.to)) {
     const std::uint64_t slice = sends(step) ? running.sent[key_of(peer, step.to_connection)] : 0;
+    block.needs_fence = block.needs_fence || !has_flags;
+    if (sends(step) && peer_reads(block)) {
+      piece.own_targets.push_back(slot_address(block, peer, step.to_connection, slice));
+      continue;
+    }
+    const std::uint64_t name = data_name(block, key_of(gpu_, step.to_connection), slice);
     piece.writes.push_back(
         {.address = sends(step) ? slot_address(block, gpu_, step.to_connection, slice)
                                 : *step.remote_target + block.moved,
          .bytes = bytes,
-         .signal = flag_name(running.kernel, Meaning::kData, key_of(gpu_, step.to_connection), slice),
+         .signal = name,
          .data = piece.sum.data(),
          .dst = step.in_switch ? gpu_ : peer,
          .group = running.kernel.group,
          .kind = step.in_switch ? OpKind::kMulticastStore : OpKind::kStore,
          .flags = {.has_data = setup_.has_bytes, .has_bytes = setup_.has_bytes, .signals = has_flags}});
-    block.needs_fence = block.needs_fence || !has_flags;
+    // The switch sends the source a copy too.
+    if (step.in_switch && has_flags) piece.flags.push_back(flag(OpKind::kWait, gpu_, name, bytes));
   }
 
-  if (!step.target) return;
-  piece.target = *step.target + block.moved;
-  piece.writes.push_back(bulk_access(OpKind::kStore, gpu_, *piece.target, piece.bytes));
+  if (step.target) {
+    piece.own_targets.push_back(*step.target + block.moved);
+    block.needs_fence = block.needs_fence || !step.announces_to.empty();
+  }
+  for (const std::uint64_t address : piece.own_targets)
+    piece.writes.push_back(bulk_access(OpKind::kStore, gpu_, address, piece.bytes));
 }
 
 // For the last piece of a slice.
@@ -175,16 +211,12 @@ void KernelRunner::plan_flags(Piece& piece) const {
   const Kernel& kernel = running.kernel;
   const Step& step = block.step;
   if (sends(step)) {
-    std::uint64_t name = 0;
     for (const GpuId peer : step.to) {
-      name = flag_name(kernel, Meaning::kData, key_of(gpu_, step.to_connection),
-                       running.sent[key_of(peer, step.to_connection)]++);
-      if (!running.sizes.has_flags()) piece.flags.push_back(flag(OpKind::kStore, peer, name));
+      const std::uint64_t slice = running.sent[key_of(peer, step.to_connection)]++;
+      if (!running.sizes.has_flags())
+        piece.flags.push_back(
+            flag(OpKind::kStore, peer, data_name(block, key_of(gpu_, step.to_connection), slice)));
     }
-    // The switch sends the source a copy too.
-    if (step.in_switch && running.sizes.has_flags())
-      piece.flags.push_back(
-          flag(OpKind::kWait, gpu_, name, running.sizes.wire(block.slice_end - block.slice_start)));
   }
   if (piece.ends_steps != 0) {
     for (const GpuId peer : addressed(step, step.announces_to)) {
@@ -206,11 +238,13 @@ void KernelRunner::plan_flags(Piece& piece) const {
 
 void KernelRunner::add_up(Piece& piece) {
   const std::span<std::byte> sum = std::span(piece.sum).first(piece.bytes);
+  for (std::size_t i = 0; i < piece.own_terms.size(); ++i)
+    memory_->read(piece.own_terms[i], std::span(piece.terms).subspan(i * piece.bytes, piece.bytes));
   adder_.start(piece.block->running->kernel.type);
   for (std::size_t at = 0; at < piece.terms.size(); at += piece.bytes)
     adder_.add(std::span(piece.terms).subspan(at, piece.bytes));
   adder_.read(sum);
-  if (piece.target) memory_->write(*piece.target, sum);
+  for (const std::uint64_t address : piece.own_targets) memory_->write(address, sum);
 }
 
 }  // namespace flitwise

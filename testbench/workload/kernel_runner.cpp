@@ -1,22 +1,24 @@
 #include "testbench/workload/kernel_runner.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace flitwise {
 namespace {
 
 constexpr unsigned kRoleBits = 2;
+constexpr unsigned kQueueShift = 32 + kRoleBits;  // above that, the id of a store has its queue, from 1
 constexpr unsigned kPassBits = 40;
 
 bool relays(const Step& step) { return step.remote_source && step.remote_target; }
 
-std::string_view setting_to_raise(const Kernel& kernel, const KernelConfig& config) {
-  const auto senders =
-      std::ranges::count(kernel.thread_blocks, config.p2p_gbyte_per_s, &ThreadBlock::gbyte_per_s);
-  if ((senders != 0 ? senders : std::ssize(kernel.thread_blocks)) >= config.channels)
-    return "collective.channels";
-  if (senders == 0) return "collective.channel_gbyte_per_s";
-  return config.channels_per_peer ? "collective.channels_per_peer" : "collective.p2p_gbyte_per_s";
+void release(KernelRunner::ThreadBlockState& block, Time time) {
+  --block.waits;
+  block.free_at = std::max(block.free_at, time);
+}
+
+Time copy_time(std::uint64_t bytes, const ThreadBlock& block) {
+  return from_ns(static_cast<double>(bytes) / block.gbyte_per_s);
 }
 
 }  // namespace
@@ -43,7 +45,12 @@ Step KernelRunner::ThreadBlockState::step_in_pass(unsigned index, std::uint64_t 
 }
 
 KernelRunner::KernelRunner(GpuId gpu, const Setup& setup, MemoryContents& memory, Recorder& recorder)
-    : gpu_(gpu), setup_(setup), memory_(&memory), recorder_(&recorder), adder_(setup.stuck_bits) {}
+    : gpu_(gpu),
+      setup_(setup),
+      memory_(&memory),
+      recorder_(&recorder),
+      adder_(setup.stuck_bits),
+      stores_(setup.neighbours) {}
 
 void KernelRunner::start(Kernel kernel, std::uint32_t task, Time time) {
   const Time launched = time + kernel.launch;
@@ -70,8 +77,15 @@ void KernelRunner::issue(Operation op, Time time, Role role, std::uint32_t index
   op.issued = time;
   op.id = (std::uint64_t{index} << kRoleBits) | static_cast<std::uint64_t>(role);
   op.flags.is_payload = op.flags.is_payload && role == Role::kTask;
-  const bool is_control = op.flags.is_block || (op.flags.signals && role != Role::kPiece);
-  (is_control ? control_ : is_read(op.kind) ? loads_ : stores_).push(op);
+  const bool is_control =
+      op.flags.is_block || op.kind == OpKind::kWait || (op.flags.signals && role != Role::kPiece);
+  if (is_control || is_read(op.kind)) {
+    (is_control ? control_ : loads_).push(op);
+  } else {
+    const unsigned queue = stores_.queue_of(op.dst);
+    op.id |= std::uint64_t{queue + 1} << kQueueShift;
+    stores_.push(queue, op);
+  }
   recorder_->note_progress(time);
   ++issued_;
   ++outstanding_;
@@ -82,25 +96,27 @@ Operation KernelRunner::take(Time now) {
   if (control_.next_issue() <= now) return control_.pop();
   const bool stores = loads_.next_issue() > now || (stores_next_ && stores_.next_issue() <= now);
   stores_next_ = !stores;
-  return (stores ? stores_ : loads_).pop();
+  return stores ? stores_.pop(now) : loads_.pop();
 }
 
 // A thread block cuts its pieces a window ahead of their time.
 KernelLoad KernelRunner::load(Time now) const {
-  const KernelConfig& config = setup_.config;
   KernelLoad load;
   for (const Running& running : running_) {
     if (now < running.launched) continue;
     for (const ThreadBlockState& block : running.blocks) {
       if (block.pieces.empty()) continue;
-      if (block.free_at <= now) {
-        load.held += block.waits == 0 && (window_is_full(block) || loads_are_ahead(block)) ? 1 : 0;
+      const bool has_flags = running.sizes.has_flags();
+      if ((has_flags ? block.writes_at : block.free_at) <= now) {
+        const bool awaits_peer = block.waits != 0 || (has_flags && 2 * block.written < block.pieces.size());
+        load.held += !awaits_peer && (window_is_full(block) || loads_are_ahead(block)) ? 1 : 0;
         continue;
       }
       // Or it waits to have seen a flag.
-      if (to_ns(block.free_at - now) * block.definition->gbyte_per_s > static_cast<double>(block.window_used))
+      if (!has_flags &&
+          to_ns(block.free_at - now) * block.definition->gbyte_per_s > static_cast<double>(block.window_used))
         continue;
-      if (load.copying++ == 0) load.setting = setting_to_raise(running.kernel, config);
+      if (load.copying++ == 0) load.setting = running.kernel.rate_setting;
     }
   }
   return load;
@@ -113,13 +129,13 @@ void KernelRunner::run_blocks() {
 }
 
 bool KernelRunner::window_is_full(const ThreadBlockState& block) const {
-  return block.window_used >= static_cast<std::uint64_t>(setup_.config.window_bytes);
+  return block.window_used >= window_of(block);
 }
 
 // Double buffering, for a step that stores to peers what it loads from peers. Were the whole window to load,
 // it would then all store, and each direction of the links would idle while the other works.
 bool KernelRunner::loads_are_ahead(const ThreadBlockState& block) const {
-  return 2 * block.window_loading >= static_cast<std::uint64_t>(setup_.config.window_bytes);
+  return 2 * block.window_loading >= window_of(block);
 }
 
 void KernelRunner::advance(ThreadBlockState& block) {
@@ -169,6 +185,16 @@ bool KernelRunner::may_follow(ThreadBlockState& block) {
   return true;
 }
 
+// For the last piece of a slice. Threads meet at the end of a step. NCCL puts a step at 0.6 us under ll
+// and 1.9 us under ll128, which is taken to be the round trip of its stores.
+KernelRunner::Hold KernelRunner::hold_after(const Piece& piece, const Kernel& kernel) {
+  const Protocol protocol = kernel.protocol;
+  if (protocol == Protocol::kSimple)
+    return piece.needs_fence && !kernel.fills_gaps ? Hold::kUntilFlagged : Hold::kNone;
+  if (piece.ends_steps == 0) return Hold::kNone;
+  return protocol == Protocol::kLl128 && piece.payload != 0 ? Hold::kUntilFlagged : Hold::kUntilWritten;
+}
+
 void KernelRunner::cut_piece(ThreadBlockState& block) {
   if (free_pieces_.empty()) {
     free_pieces_.push_back(static_cast<std::uint32_t>(pieces_.size()));
@@ -179,13 +205,16 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
   Piece& piece = pieces_[index];
   piece.block = &block;
   piece.bytes = std::min(block.running->sizes.piece(), block.slice_end - block.moved);
-  piece.is_written = piece.needs_fence = false;
-  piece.payload = piece.bytes * block.step.peers_reached(gpu_);
+  piece.is_written = piece.needs_fence = piece.polls = false;
+  piece.hold = Hold::kNone;
+  piece.payload = piece.bytes * peers_reached(block);
   block.under_way += piece.payload;
   plan_writes(piece);
   read(index, block.free_at);
-  block.free_at += from_ns(static_cast<double>(piece.cost) / block.definition->gbyte_per_s);
-  piece.time = block.free_at;
+  const bool has_flags = block.running->sizes.has_flags();
+  if (has_flags) poll(index, block.free_at);
+  const Time start = std::exchange(block.free_at, block.free_at + copy_time(piece.cost, *block.definition));
+  piece.time = has_flags ? start : block.free_at;
   block.window_used += piece.cost;
   piece.relays = relays(block.step);
   if (piece.relays) block.window_loading += piece.cost;
@@ -199,6 +228,9 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
   }
   if (block.moved == block.slice_end) {
     plan_flags(piece);
+    piece.hold = hold_after(piece, block.running->kernel);
+    if (piece.hold != Hold::kNone) ++block.waits;
+    if (piece.hold == Hold::kUntilFlagged) ++block.drains;
     block.has_slice = false;
     block.has_step = piece.ends_steps == 0;
   }
@@ -206,35 +238,70 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
 }
 
 void KernelRunner::move_on(std::uint32_t index) {
-  Piece& piece = pieces_[index];
-  if (piece.pending == 0 && !std::exchange(piece.is_written, true)) {
-    if (ThreadBlockState& block = *piece.block; piece.relays) {
-      if (loads_are_ahead(block)) block.free_at = std::max(block.free_at, piece.time);
-      block.window_loading -= piece.cost;
-    }
-    if (setup_.has_bytes && piece.bytes != 0) add_up(piece);
-    for (const Operation& write : piece.writes) issue(write, piece.time, Role::kPiece, index);
-    piece.pending = static_cast<unsigned>(piece.writes.size());
-  }
+  const Piece& piece = pieces_[index];
+  ThreadBlockState& block = *piece.block;
   if (piece.pending != 0) return;
-  piece.block->copied += piece.bytes;
-  if (piece.payload != 0) {
-    piece.block->delivered += piece.payload;
-    piece.block->under_way -= piece.payload;
-    recorder_->count_delivery(piece.time, piece.payload);
-    has_sent_ = true;
+  if (piece.is_written) {
+    count_done(piece);
+  } else if (block.running->sizes.has_flags()) {
+    write_in_order(block);
+  } else {
+    write(index);
   }
-  retire(*piece.block);
+  retire(block);
+}
+
+// The thread block's rate counts from when the data has come.
+void KernelRunner::write_in_order(ThreadBlockState& block) {
+  while (block.written != block.pieces.size() && pieces_[block.pieces[block.written]].pending == 0) {
+    const std::uint32_t index = block.pieces[block.written++];
+    Piece& piece = pieces_[index];
+    const Time seen = piece.time + (piece.polls ? from_ns(setup_.config.poll_ns) : 0);
+    const Time start = std::max(block.writes_at, seen);
+    const Time busy = copy_time(piece.cost, *block.definition);
+    block.writes_at = start + busy;
+    // Under ll, threads spend the rest of that time on their next loads.
+    const bool is_ll = block.running->kernel.protocol == Protocol::kLl;
+    piece.time = start + (is_ll ? std::llround(static_cast<double>(busy) * setup_.config.ll_share) : busy);
+    if (piece.hold == Hold::kUntilWritten) release(block, piece.time);
+    write(index);
+  }
+}
+
+void KernelRunner::write(std::uint32_t index) {
+  Piece& piece = pieces_[index];
+  piece.is_written = true;
+  if (ThreadBlockState& block = *piece.block; piece.relays) {
+    if (loads_are_ahead(block)) block.free_at = std::max(block.free_at, piece.time);
+    block.window_loading -= piece.cost;
+  }
+  if (setup_.has_bytes && piece.bytes != 0) add_up(piece);
+  for (const Operation& op : piece.writes) issue(op, piece.time, Role::kPiece, index);
+  piece.pending = static_cast<unsigned>(piece.writes.size());
+  if (piece.pending == 0) count_done(piece);
+}
+
+void KernelRunner::count_done(const Piece& piece) {
+  piece.block->copied += piece.bytes;
+  if (piece.payload == 0) return;
+  piece.block->delivered += piece.payload;
+  piece.block->under_way -= piece.payload;
+  recorder_->count_delivery(piece.time, piece.payload);
+  has_sent_ = true;
 }
 
 void KernelRunner::retire(ThreadBlockState& block) {
-  while (!block.pieces.empty() && pieces_[block.pieces.front()].pending == 0) {
+  while (!block.pieces.empty() && pieces_[block.pieces.front()].is_written &&
+         pieces_[block.pieces.front()].pending == 0) {
     const Piece& piece = pieces_[free_pieces_.emplace_back(block.pieces.pop())];
     block.retired_at = std::max(block.retired_at, piece.time);
-    if (window_is_full(block)) block.free_at = std::max(block.free_at, block.retired_at);
+    if (block.running->sizes.has_flags()) --block.written;
+    if (window_is_full(block) && block.retired_at > block.free_at)
+      block.stalled += block.retired_at - std::exchange(block.free_at, block.retired_at);
     block.window_used -= piece.cost;
     const Time flagged = block.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
     for (const Operation& flag : piece.flags) issue(flag, flagged);
+    if (piece.hold == Hold::kUntilFlagged) release(block, flagged);
     block.running->end = std::max(block.running->end, flagged);
     if (piece.ends_steps == 0) continue;
     block.steps_retired += piece.ends_steps;
@@ -245,12 +312,14 @@ void KernelRunner::retire(ThreadBlockState& block) {
 
 std::optional<std::uint32_t> KernelRunner::task_of(const Completion& completion) {
   if (static_cast<Role>(completion.id % (1U << kRoleBits)) != Role::kTask) return std::nullopt;
-  return completion.id >> kRoleBits;
+  return static_cast<std::uint32_t>(completion.id >> kRoleBits);
 }
 
 // What depends on an operation that has failed stays where it is.
 void KernelRunner::complete(const Completion& completion) {
   --outstanding_;
+  if (const auto queue = static_cast<unsigned>(completion.id >> kQueueShift); queue != 0)
+    stores_.answer(queue - 1);
   const auto role = static_cast<Role>(completion.id % (1U << kRoleBits));
   const auto index = static_cast<std::uint32_t>(completion.id >> kRoleBits);
   if (is_failure(completion.status)) {
@@ -272,8 +341,7 @@ void KernelRunner::complete(const Completion& completion) {
   ThreadBlockState& block = role == Role::kWait ? *waits_[index] : *pieces_[index].block;
   if (role == Role::kWait) {
     waits_.give_back(index);
-    --block.waits;
-    block.free_at = std::max(block.free_at, completion.completed + from_ns(setup_.config.poll_ns));
+    release(block, completion.completed + from_ns(setup_.config.poll_ns));
   } else {
     if (!completion.last->is_local()) recorder_->measure(completion, completion.issued);
     Piece& piece = pieces_[index];
@@ -295,10 +363,10 @@ bool KernelRunner::can_withdraw(Time now) const {
 }
 
 void KernelRunner::withdraw() {
-  for (OpQueue* const queue : {&control_, &loads_, &stores_}) {
-    issued_ -= queue->size();
-    outstanding_ -= std::exchange(*queue, {}).size();
-  }
+  const std::size_t count =
+      std::exchange(control_, {}).size() + std::exchange(loads_, {}).size() + stores_.clear();
+  issued_ -= count;
+  outstanding_ -= count;
   running_.clear();
   waits_ = {};
   pieces_.clear();
@@ -309,7 +377,8 @@ Peers KernelRunner::awaited_by(std::uint32_t task) const {
   Peers peers;
   for (const Running& running : running_) {
     for (const ThreadBlockState& block : running.blocks) {
-      if (running.task != task || block.waits == 0) continue;
+      const bool polls = running.sizes.has_flags() && block.written != block.pieces.size();
+      if (running.task != task || (block.waits == 0 && !polls)) continue;
       const Peers& own = block.step.from.empty() ? block.step.to : block.step.from;
       peers.insert(peers.end(), own.begin(), own.end());
     }

@@ -13,19 +13,23 @@
 #include "testbench/results/pressure.h"
 #include "testbench/results/recorder.h"
 #include "testbench/workload/kernel.h"
-#include "testbench/workload/op_queue.h"
+#include "testbench/workload/store_queues.h"
 
 namespace flitwise {
 
-// Turns one GPU's kernels into loads, stores and waits. A thread block cuts a step into slices, waits for
-// each slice's flags and credits, and moves it in pieces at its own rate: a piece is read, then written, and
-// retires in order. Only a window of pieces exists at a time.
+// Turns one GPU's kernels into loads, stores and waits. A thread block cuts a step into slices, and moves
+// them in pieces at its own rate: a piece is read, then written, and retires in order. Only a window of
+// pieces exists at a time.
+//
+// Under simple, the thread block waits for a slice's flags and credits before it, and for its fence after it.
+// With flags in the data each piece waits for its own, and pieces are written in order.
 class KernelRunner {
  public:
   struct Setup {
     KernelConfig config;
     bool has_bytes = false;  // real data moves, and is added
     std::uint32_t stuck_bits = 0;
+    std::vector<GpuId> neighbours{};  // to which the GPU has links
   };
   struct Failure {
     Time time;
@@ -55,6 +59,8 @@ class KernelRunner {
     std::uint64_t window_used = 0;
     std::uint64_t window_loading = 0;  // by pieces that relay, until their loads are back
     Ring<std::uint32_t> pieces{};
+    std::uint32_t written = 0;  // of those, with flags in the data
+    Time writes_at = 0;         // of the last of them
     std::uint64_t steps_retired = 0;
     Time retired_at = 0;
     std::vector<ThreadBlockState*> followers{};  // wait for it to retire a step
@@ -62,6 +68,8 @@ class KernelRunner {
     // Fast-forward. The counts include what it has dropped.
     std::uint64_t delivered = 0;
     bool sends_freely = false;    // its last slice waited for nothing, as its peer's slots were still unused
+    std::uint64_t drains = 0;     // times that it has waited for all its stores
+    Time stalled = 0;             // by its window
     std::uint64_t under_way = 0;  // payload
     std::uint64_t copied = 0;
     std::uint64_t dropped_length = 0;   // of every step
@@ -119,6 +127,9 @@ class KernelRunner {
   void withdraw();
 
  private:
+  // How long a piece keeps its thread block from the next.
+  enum class Hold : std::uint8_t { kNone, kUntilWritten, kUntilFlagged };
+
   struct Piece {
     ThreadBlockState* block = nullptr;
     Time time = 0;  // of the last thing that has happened to it
@@ -127,13 +138,16 @@ class KernelRunner {
     std::uint64_t payload = 0;  // that it moves between GPUs
     unsigned pending = 0;       // accesses
     bool relays = false;        // it loads from peers, and stores to peers
+    bool polls = false;         // some of those are waits
     bool is_written = false;
     unsigned ends_steps = 0;  // its own, and those that were dropped after that
     bool needs_fence = false;
-    std::optional<std::uint64_t> target;
+    Hold hold = Hold::kNone;
+    std::vector<std::uint64_t> own_targets;
     std::vector<Operation> writes;
-    std::vector<Operation> flags;  // leave when it retires
-    std::vector<std::byte> terms;
+    std::vector<Operation> flags;          // leave when it retires
+    std::vector<std::uint64_t> own_terms;  // their addresses
+    std::vector<std::byte> terms;          // those, and then what peers send back
     std::vector<std::byte> sum;
   };
 
@@ -143,18 +157,29 @@ class KernelRunner {
   // kernel_runner.cpp: the order of things
   void issue(Operation op, Time time, Role role = Role::kNone, std::uint32_t index = 0);
   void run_blocks();
+  std::uint64_t window_of(const ThreadBlockState& block) const {
+    return std::max<std::uint64_t>(1, setup_.config.window_bytes / block.definition->window_sharers);
+  }
   bool window_is_full(const ThreadBlockState& block) const;
   bool loads_are_ahead(const ThreadBlockState& block) const;
   void advance(ThreadBlockState& block);
   bool begin_step(ThreadBlockState& block);
   bool may_follow(ThreadBlockState& block);
+  static Hold hold_after(const Piece& piece, const Kernel& kernel);
   void cut_piece(ThreadBlockState& block);
   void move_on(std::uint32_t index);
+  void write_in_order(ThreadBlockState& block);
+  void write(std::uint32_t index);
+  void count_done(const Piece& piece);
   void retire(ThreadBlockState& block);
 
   // kernel_accesses.cpp: the operations
   void open_slice(ThreadBlockState& block);
-  void await(ThreadBlockState& block, std::uint64_t name, std::uint64_t bytes);
+  template <class Await>
+  void for_each_flag(ThreadBlockState& block, std::uint64_t bytes, Await await);
+  void poll(std::uint32_t index, Time time);
+  std::uint64_t peers_reached(const ThreadBlockState& block) const;
+  bool peer_reads(const ThreadBlockState& block) const;
   void read(std::uint32_t index, Time time);
   void plan_writes(Piece& piece);
   void plan_flags(Piece& piece) const;
@@ -162,7 +187,7 @@ class KernelRunner {
   std::uint64_t buffer_slices(const Running& running) const {
     return setup_.config.slots * running.kernel.slices_per_slot;
   }
-  std::uint64_t slot_address(const ThreadBlockState& block, GpuId sender, unsigned connection,
+  std::uint64_t slot_address(const ThreadBlockState& block, GpuId peer, unsigned connection,
                              std::uint64_t slice) const;
 
   GpuId gpu_;
@@ -172,7 +197,7 @@ class KernelRunner {
   Accumulator adder_;
   OpQueue control_;  // and local accesses
   OpQueue loads_;
-  OpQueue stores_;
+  StoreQueues stores_;
   bool stores_next_ = false;
   std::list<Running> running_;
   std::vector<ThreadBlockState*> ready_;

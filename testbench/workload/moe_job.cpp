@@ -29,7 +29,9 @@ MoeJob::MoeJob(MoeSpec spec, MoeRouter router, Fabric& fabric)
 
 Time MoeJob::launch() const {
   const KernelConfig& config = fabric().config().kernel;
-  return from_ns(dispatches() ? config.dispatch_launch_ns : config.combine_launch_ns);
+  return launch_time(
+      dispatches() ? config.dispatch_launch_ns : config.combine_launch_ns.value_or(config.dispatch_launch_ns),
+      config);
 }
 
 Step MoeJob::token_step(unsigned rank, unsigned token) const {
@@ -52,12 +54,16 @@ Step MoeJob::token_step(unsigned rank, unsigned token) const {
 // ranks.
 Kernel MoeJob::kernel_for(unsigned rank) const {
   const KernelConfig& config = fabric().config().kernel;
-  const unsigned thread_blocks = std::min<unsigned>(config.moe_channels, spec_.tokens);
+  const unsigned sharers = dispatches() ? 1 : config.combine_tokens;
+  const unsigned thread_blocks = std::min<unsigned>(config.moe_channels * sharers, spec_.tokens);
   const auto tokens_of = [thread_blocks, tokens = spec_.tokens](unsigned thread_block) {
     return ceil_div(tokens - thread_block, thread_blocks);
   };
   const unsigned followed = dispatches() ? thread_blocks : 0;
-  Kernel kernel{.name = rows_.size(), .launch = launch(), .shape = Kernel::Shape::kTokens};
+  Kernel kernel{.name = rows_.size(),
+                .launch = launch(),
+                .shape = Kernel::Shape::kTokens,
+                .rate_setting = "collective.moe_gbyte_per_s"};
   kernel.thread_blocks.push_back({config.moe_gbyte_per_s, followed + 2, [=, this](unsigned index) {
                                     const auto ranks = static_cast<unsigned>(spec_.gpus.size());
                                     if (index < followed)
@@ -68,14 +74,16 @@ Kernel MoeJob::kernel_for(unsigned rank) const {
                                     return step;
                                   }});
   for (unsigned thread_block = 0; thread_block < thread_blocks; ++thread_block) {
-    kernel.thread_blocks.push_back({config.moe_gbyte_per_s,
+    kernel.thread_blocks.push_back({config.moe_gbyte_per_s / sharers,
                                     tokens_of(thread_block),
                                     [=, this](unsigned index) {
                                       Step step = token_step(rank, thread_block + (index * thread_blocks));
                                       if (index == 0 && !dispatches()) step.after = {0, 1};
                                       return step;
                                     },
-                                    {rank, 1}});
+                                    {rank, 1},
+                                    false,
+                                    sharers});
   }
   return kernel;
 }

@@ -16,9 +16,15 @@ constexpr std::size_t kMostPeersNamed = 8;
 
 ProgramJob::ProgramJob(Fabric& fabric) : Job(fabric, {}), fabric_(&fabric) {
   const SystemConfig& config = fabric.config();
-  const KernelRunner::Setup setup{config.kernel, fabric.carries_bytes(), config.fault.reduction_stuck_bits};
-  for (ChipId gpu = 0; gpu < fabric.topology().gpus(); ++gpu)
+  const Topology& topology = fabric.topology();
+  for (ChipId gpu = 0; gpu < topology.gpus(); ++gpu) {
+    KernelRunner::Setup setup{config.kernel, fabric.carries_bytes(), config.fault.reduction_stuck_bits};
+    for (const Topology::Peer& peer : topology.ports(gpu)) {
+      if (topology.is_gpu(peer.chip) && std::ranges::count(setup.neighbours, peer.chip) == 0)
+        setup.neighbours.push_back(static_cast<GpuId>(peer.chip));
+    }
     runners_.emplace_back(gpu, setup, fabric.gpu(gpu).memory(), record(gpu));
+  }
 }
 
 void ProgramJob::start(std::vector<Program> programs, Lowering lowering, Time time) {

@@ -104,7 +104,7 @@ Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const 
   const MessagePlace message{collectives_.size() + action.name + (turn << 32), offsets_[task.subject],
                              action.bytes, action.is_rendezvous};
   const auto launched = [&](Kernel kernel) {
-    kernel.launch = schedule_.launches_messages ? from_ns(config_.p2p_launch_ns) : 0;
+    kernel.launch = schedule_.launches_messages ? launch_time(config_.p2p_launch_ns, config_) : 0;
     return kernel;
   };
   switch (action.kind) {

@@ -36,6 +36,7 @@ Step step_of(const StepAlgorithm& algorithm, const StepAlgorithm::ThreadBlock& b
 Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& config) {
   Kernel kernel{.name = message.name, .shape = Kernel::Shape::kMessage, .has_like_strands = true};
   const unsigned channels = message_channels(message.bytes, 1, config);
+  kernel.rate_setting = message_rate_setting(channels, config);
   for (unsigned channel = 0; channel < channels; ++channel) {
     const Extent part = Extent{message.offset, message.bytes}.part(channel, channels);
     const Step store{.bytes = part.bytes,
@@ -44,7 +45,7 @@ Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& co
                      .remote_target = kOutput + part.offset};
     // The first channel goes on to wait for each of the others, and then for the receive.
     const unsigned steps = channel == 0 ? channels + (message.is_rendezvous ? 1 : 0) : 1;
-    kernel.thread_blocks.push_back({config.p2p_gbyte_per_s,
+    kernel.thread_blocks.push_back({message_rate(Protocol::kSimple, config),
                                     steps,
                                     [=](unsigned index) {
                                       if (index == channels)
@@ -60,9 +61,10 @@ Kernel send_kernel(const MessagePlace& message, GpuId to, const KernelConfig& co
 
 Kernel receive_kernel(const MessagePlace& message, GpuId from, const KernelConfig& config) {
   Kernel kernel{.name = message.name,
-                .thread_blocks = {{config.p2p_gbyte_per_s, 1, [](unsigned) { return Step{.awaits = 1}; }}}};
+                .thread_blocks = {{message_rate(Protocol::kSimple, config), 1,
+                                   [](unsigned) { return Step{.awaits = 1}; }}}};
   if (message.is_rendezvous)
-    kernel.thread_blocks.push_back({config.p2p_gbyte_per_s, 1, [from](unsigned) {
+    kernel.thread_blocks.push_back({message_rate(Protocol::kSimple, config), 1, [from](unsigned) {
                                       return Step{.announces_to = {from}, .announced = kReceiveStarted};
                                     }});
   return kernel;
@@ -80,11 +82,12 @@ Kernel algorithm_kernel(const StepAlgorithm& algorithm, unsigned rank, std::span
   Kernel kernel{.launch = launch_of(algorithm.protocol, config),
                 .protocol = algorithm.protocol,
                 .chunk_bytes = share / unit * unit,
+                .halves_steps = true,
                 .slices_per_slot = ceil_div(slot, sizes.slice)};
   kernel.length = algorithm.chunk_bytes;
   for (const StepAlgorithm::ThreadBlock& block : algorithm.ranks[rank]) {
     kernel.thread_blocks.push_back(
-        {config.channel_gbyte_per_s,
+        {channel_rate(algorithm.protocol, config),
          static_cast<unsigned>(block.moves.size()),
          [&algorithm, &block, gpus](unsigned index) { return step_of(algorithm, block, index, gpus); },
          {0, static_cast<unsigned>(gpus.size())}});

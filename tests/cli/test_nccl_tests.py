@@ -91,7 +91,7 @@ def test_a_switch_reduces_only_what_nccl_gives_it(flags, in_switch):
 
 
 @pytest.mark.parametrize("flags, named", [
-    ("-m 4", "--agg_iters"), ("-G 10", "--cudagraph"), ("-R 1", "--local_register"), ("-x 1", "--cta_policy"),
+    ("-m 4", "--agg_iters"),  ("-R 1", "--local_register"), ("-x 1", "--cta_policy"),
     ("-D 1", "--device_implementation"), ("-u 1", "--unalign"), ("-C 1", "--report_cputime"),
     ("-d all", "--dtype"), ("-o all", "--op"), ("-r -1", "--root"), ("-n many", "--iters"),
     ("-g 1", "mpirun"), ("--algorithm CollNetDirect", "not modelled"),

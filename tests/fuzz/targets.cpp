@@ -18,6 +18,7 @@
 #include "testbench/formats/expert_load.h"
 #include "testbench/formats/gpu_list.h"
 #include "testbench/formats/native_reader.h"
+#include "testbench/formats/nccl_log.h"
 #include "testbench/formats/pair_sizes.h"
 #include "testbench/formats/process_groups.h"
 #include "testbench/formats/quantity.h"
@@ -136,6 +137,12 @@ void fuzz_pair_sizes(std::string_view input) {
   read_pair_sizes(reader, kGpus, 4, kMemoryBytes, notes);
 }
 
+void fuzz_nccl_log(std::string_view input) {
+  LineReader reader(Scratch().write("nccl.log", input));
+  std::vector<std::string> notes;
+  read_nccl_log(reader, {}, notes);
+}
+
 template <auto Read>
 void fuzz_schedule(std::string_view input) {
   Read(Scratch().write("schedule", input), schedule_options());
@@ -152,6 +159,7 @@ constexpr auto kTargets = std::to_array<FuzzTarget>({{"native", fuzz_native},
                                                      {"chakra", fuzz_chakra},
                                                      {"groups", fuzz_groups},
                                                      {"expert_load", fuzz_expert_load},
+                                                     {"nccl_log", fuzz_nccl_log},
                                                      {"pair_sizes", fuzz_pair_sizes}});
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""`auto` is at most 1.3 times slower than the best method that it considers.
+"""Without NCCL's tuning, `auto` is at most 1.3 times slower than the best method that it considers.
 
 FLITWISE_LARGE=1 draws twenty times as many cases, with vectors of up to 8 MiB.
 """
@@ -16,7 +16,7 @@ PROTOCOLS = ("ll", "ll128", "simple")
 # A preset, its GPUs, and what is changed.
 FABRICS = {
     "nodes": ("scale-out-400g", 16, {"topology.gpus": 16}),
-    "cube_mesh": ("dgx-1", 8, {}),
+    "cube_mesh": ("dgx-1", 8, {"collective.tuning": "fastest"}),
     "full_mesh": ("mi300x", 8, {}),
     "pcie": ("pcie-tree", 8, {}),
     "torus": ("ualink-72", 12, topology("torus", 12, dimensions="4,3")),
@@ -62,7 +62,7 @@ def test_auto_sees_that_a_tree_crowds_the_nics_of_two_nodes():
 
 
 def test_long_slices_for_one_neighbour_do_not_hold_up_those_for_the_others():
-    command = "dgx-1 broadcast -b 4M -e 4M"
+    command = "dgx-1 broadcast -b 4M -e 4M --set collective.tuning=fastest"
     assert time_us(command, "--protocol ll128") == pytest.approx(time_us(command), rel=0.05)
 
 

@@ -55,6 +55,20 @@ def test_a_planted_fault_in_the_adders_is_found(algorithm):
     assert wrong(result) == 4 * 1024
 
 
+@pytest.mark.parametrize("name", [*VECTORS, *EXCHANGES])
+@pytest.mark.parametrize("setting", ["peer_reads", "symmetric"])
+def test_other_places_for_the_buffers_give_right_results(name, setting):
+    algorithm = "direct" if name in EXCHANGES else "ring" if setting == "peer_reads" else "in_switch"
+    result = collective((name, algorithm, "simple"), "-b 5 -e 100K -f 23 --check", SMALL_BUFFERS, NOISY_SPRAY,
+                        {"topology.gpus": 5, f"collective.{setting}": "true"})
+    assert wrong(result) == 0
+
+
+@pytest.mark.parametrize("line", ["crossbar sendrecv", "dgx-2 all_reduce --algorithm one_shot"])
+def test_no_piece_of_the_first_kernel_has_the_name_of_a_credit(line):
+    assert wrong(simulate("collective", line, "-g 2 -b 2M -e 2M --protocol ll --check")) == 0
+
+
 def vectors_moved(method, ranks):
     name, algorithm, protocol = method
     if name == "all_reduce":
@@ -118,9 +132,14 @@ def test_a_short_ring_grows_by_a_flagged_store_a_step():
     assert (eight["time_us"] - four["time_us"]) / 4 == pytest.approx(0.709, abs=0.003)
 
 
+TWO_SLOW_CHANNELS = {"collective.channels": 2, "collective.channel_gbyte_per_s": 10}
+
+
 @pytest.mark.parametrize("settings, protocol, gbyte_per_s", [
     ({}, "simple", 64), ({}, "ll128", 60), ({}, "ll", 32),
-    ({"collective.channels": 2, "collective.channel_gbyte_per_s": 10}, "simple", 20)])
+    # A channel waits after each slice for its last store, which takes about 90 ns there and back.
+    (TWO_SLOW_CHANNELS, "simple", 2 * 32768 / (32768 / 10 + 90)),
+    (TWO_SLOW_CHANNELS | {"collective.ll_share": 0.4}, "ll", 2 * 10 * 0.4 / 2)])
 def test_a_long_broadcast_runs_at_the_slower_of_links_and_channels(settings, protocol, gbyte_per_s):
     row = only_row(("broadcast", "ring", protocol), "16M", "-g 2", {"collective.simple_slice_bytes": "32K"},
                    settings)
@@ -134,6 +153,12 @@ def test_rings_use_every_link_of_a_full_mesh(gpus):
             "collective.channel_gbyte_per_s": 10000}
     assert only_row(("all_gather", "ring", "simple"), "5M",
                     mesh)["busbw_gbyte_per_s"] > 0.97 * (gpus - 1) * 64 * 4 / 5
+
+
+def test_stores_for_one_neighbour_do_not_wait_behind_those_for_another():
+    """A link carries 48 GB/s. Channels come and go with their fences, so the links' backlogs differ."""
+    (row,) = simulate("collective mi300x all_reduce -b 48M -e 48M --algorithm ring --protocol simple")["rows"]
+    assert row["busbw_gbyte_per_s"] > 0.75 * 7 * 48
 
 
 def test_groups_run_side_by_side_and_share_the_links_of_common_gpus():
@@ -215,7 +240,7 @@ def test_an_in_switch_all_reduce_keeps_the_links_to_the_gpus_evenly_busy(tmp_pat
     take turns, the responses of 144 B would add their time: 1.7 times as much in all."""
     counters = tmp_path / "counters.csv"
     row = only_row(("all_reduce", "in_switch", "simple"), "24M", "--counters", counters,
-                   {"transaction.tags": 20000, "collective.simple_slice_bytes": "64K"}, system="hgx-h100")
+                   {"transaction.tags": 20000, "collective.symmetric": "true"}, system="hgx-h100")
     wire_us = row["size_bytes"] * (176 + 160 / 8) / 128 / 450e3
     assert wire_us < row["fabric_us"] < 1.5 * wire_us
     with counters.open() as file:
@@ -247,7 +272,8 @@ def time_us(line, *more):
     return simulate("collective", line, *more)["rows"][0]["time_us"]
 
 
-@pytest.mark.parametrize("line, rival", [("dgx-2 all_reduce -b 4M -e 4M", "--algorithm ring"),
+@pytest.mark.parametrize("line, rival", [("dgx-2 all_reduce -b 4M -e 4M --set collective.tuning=fastest",
+                                          "--algorithm ring"),
                                          ("mi300x broadcast -b 4M -e 4M", "--protocol ll")])
 def test_auto_counts_the_slices_that_fill_a_tree_or_chain(line, rival):
     assert time_us(line) < 1.2 * time_us(line, rival)

@@ -36,16 +36,15 @@ def shared(scratch):
 
 
 def test_a_file_from_scratch_pays_every_cost_and_names_its_source(shared):
-    costs = [row for key, row in shared.items() if key.endswith("_ns")]
-    assert len(costs) == 9
-    for row in costs:
+    for row in (shared[f"{name}_ns"] for name in ("poll", "fence", "launch", "peer", "dispatch_launch")):
         assert row["value"] > 0 and row["origin"] == "fitted", row
         assert row["note"].endswith(("(aiconfigurator)", "(tensorrt-llm)"))
 
 
 @pytest.mark.parametrize("system", sorted(set(PRESETS) - TEXTBOOK - {"atlas950-8192"}))
 def test_only_a_measurement_replaces_a_shared_cost(system, shared):
-    own = {key: row for key, row in software(system).items() if row["value"] != shared[key]["value"]}
+    own = {key: row for key, row in software(system).items()
+           if key not in ("tuning", "nccl_release") and row["value"] != shared[key]["value"]}
     if system in MEASURED:
         assert all(row["origin"] == "fitted" for key, row in own.items() if key.endswith(("_ns", "_per_s")))
     else:
@@ -54,22 +53,27 @@ def test_only_a_measurement_replaces_a_shared_cost(system, shared):
 
 @pytest.mark.parametrize("system", sorted(TEXTBOOK))
 def test_the_software_of_a_textbook_preset_takes_no_time(system):
-    assert {row["value"] for key, row in software(system).items() if key.endswith("_ns")} == {0}
+    assert {row["value"] for key, row in software(system).items() if key.endswith("_ns")} == {0, "auto"}
+
+
+@pytest.mark.parametrize("method",
+                         ["all_reduce --protocol ll128", "all_gather --protocol simple", "alltoall"])
+def test_a_textbook_preset_has_no_launch(method):
+    assert simulate("collective crossbar", method, "-g 4 -e 1K")["rows"][0]["launch_us"] == 0
 
 
 def test_all_pay_the_launches_of_moe_so_the_faster_links_win():
     a100, b200 = (simulate("moe", system, "-g 8 --tokens 16")["rows"] for system in ("dgx-a100", "hgx-b200"))
-    assert [row["launch_us"] for row in a100] == [row["launch_us"] for row in b200] == [12, 24]
+    assert [row["launch_us"] for row in a100] == [row["launch_us"] for row in b200] == [12, 12]
     assert sum(row["time_us"] for row in b200) < sum(row["time_us"] for row in a100)
 
 
 def test_a_switch_reduces_only_if_the_file_asks_for_it(scratch):
-    command = "collective", scratch, "all_reduce -b 1M -e 1M", {"collective.ll_launch_ns": 90000,
-                                                                "collective.ll128_launch_ns": 90000,
-                                                                "collective.simple_launch_ns": 90000}
+    command = "collective", scratch, "all_reduce -b 1M -e 1M", {"collective.launch_ns": 90000}
     assert simulate(*command)["rows"][0]["algorithm"] == "ring"
     assert "switch.reduction_entries" in flitwise(*command, "--algorithm in_switch", status=2).stderr
-    assert simulate(*command, {"switch.reduction_entries": 4096})["rows"][0]["algorithm"] == "in_switch"
+    unit = {"switch.reduction_entries": 4096, "collective.in_switch_launch_ns": 55000}
+    assert simulate(*command, unit)["rows"][0]["algorithm"] == "in_switch"
 
 
 @pytest.mark.parametrize("key", ["switch.reduction_gbyte_per_s", "collective.in_switch_launch_ns"])

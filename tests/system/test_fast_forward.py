@@ -37,7 +37,7 @@ def test_a_ring_takes_the_time_of_an_exact_run():
 def test_each_further_pass_takes_as_long_as_in_an_exact_run(command, copies):
     """A pass has at most 4 MiB."""
     settings = FOUR | {"collective.channels": 4, "collective.simple_slice_bytes": 65536}
-    size = 4 * GIB + 64_000
+    size = 4 * GIB + 62 * 1024
     line = f"collective crossbar {command} --protocol simple"
     short, long = (each["time_us"] for each in simulate(line, "-b 24M -e 48M", settings)["rows"])
     result = simulate(line, "-b", size, "-e", size, settings)

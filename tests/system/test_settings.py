@@ -76,6 +76,13 @@ SPECIAL = {
         ("p2p_channel_bytes", ALLTOALL, 1 << 20),
         ("p2p_gbyte_per_s", ALLTOALL, 1), ("p2p_launch_ns", ALLTOALL, 9), ("moe_channels", MOE, 1),
         ("moe_gbyte_per_s", MOE, 1), ("dispatch_launch_ns", MOE, 9), ("combine_launch_ns", MOE, 9),
+        ("launch_ns", f"{RING} ll", 9), ("peer_ns", ALLTOALL, 9), ("host_ns", ALLTOALL, 1e5),
+        ("host_channel_ns", ALLTOALL, 1e5), ("ll_share", f"{RING} ll", 0.01), ("combine_tokens", MOE, 8),
+        ("launch", f"{RING} ll --set collective.launch_ns=9", "graph"),
+        ("graph_launch_ns", f"{RING} ll -G 1 --set collective.launch_ns=9", 5),
+        ("peer_reads", f"{RING} simple", "true"), ("symmetric", IN_SWITCH, "true"),
+        ("tuning", ALLTOALL, "nccl_hopper"),
+        ("nccl_release", "collective hgx-h100 alltoall -b 512K -e 512K", 2.27),
         ("tree_min_ranks", AUTO, 2), ("direct_max_ranks", AUTO, 12)]},
 }
 TREE = {"topology.kind": "fat_tree", "topology.gpus_per_leaf": 2, "topology.spines": 1}
