@@ -296,8 +296,7 @@ void KernelRunner::retire(ThreadBlockState& block) {
     const Piece& piece = pieces_[free_pieces_.emplace_back(block.pieces.pop())];
     block.retired_at = std::max(block.retired_at, piece.time);
     if (block.running->sizes.has_flags()) --block.written;
-    if (window_is_full(block) && block.retired_at > block.free_at)
-      block.stalled += block.retired_at - std::exchange(block.free_at, block.retired_at);
+    if (window_is_full(block)) block.free_at = std::max(block.free_at, block.retired_at);
     block.window_used -= piece.cost;
     const Time flagged = block.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
     for (const Operation& flag : piece.flags) issue(flag, flagged);

@@ -69,7 +69,6 @@ class KernelRunner {
     std::uint64_t delivered = 0;
     bool sends_freely = false;    // its last slice waited for nothing, as its peer's slots were still unused
     std::uint64_t drains = 0;     // times that it has waited for all its stores
-    Time stalled = 0;             // by its window
     std::uint64_t under_way = 0;  // payload
     std::uint64_t copied = 0;
     std::uint64_t dropped_length = 0;   // of every step

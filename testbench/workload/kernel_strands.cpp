@@ -199,18 +199,17 @@ Strand by_bytes(const KernelStrands::Member& member) {
 // Thread blocks begin in step, and leave the links idle while they wait for their stores. They keep that rate
 // for a while, and only then drift apart and fill each other's gaps. That gains nothing if each is bound by
 // its own rate.
-bool is_in_step(const BlockState& block) {
-  constexpr double kLeastStall = 0.05;
+bool is_in_step(const BlockState& block, Time now) {
+  constexpr double kBusy = 0.8;
   const double copying_ns = static_cast<double>(block.copied) / block.definition->gbyte_per_s;
   return block.drains < block.running->kernel.drains_in_step && block.delivered != 0 &&
-         to_ns(block.stalled) > kLeastStall * copying_ns;
+         copying_ns < kBusy * to_ns(now - block.running->launched);
 }
 
 // A sender slows down once it has to look for credits. In a ring it looks for data in any case.
-bool has_yet_to_settle(const KernelStrands::Member& member) {
-  const BlockState& block = *member.block;
-  return !block.has_ended &&
-         (is_in_step(block) || (block.sends_freely && block.running->kernel.shape != Kernel::Shape::kRing));
+bool has_yet_to_settle(const BlockState& block, Time now) {
+  return !block.has_ended && (is_in_step(block, now) ||
+                              (block.sends_freely && block.running->kernel.shape != Kernel::Shape::kRing));
 }
 
 // A rank that is yet to start would not learn what the others have dropped.
@@ -239,7 +238,9 @@ void KernelStrands::add_to(Survey& survey) const {
     const bool is_launching = std::ranges::any_of(
         members, [&](const Member& each) { return now_ < each.block->running->launched; });
     survey.is_held = survey.is_held || is_launching;
-    const bool is_early = is_launching || std::ranges::any_of(members, has_yet_to_settle);
+    const bool is_early = is_launching || std::ranges::any_of(members, [&](const Member& each) {
+                            return has_yet_to_settle(*each.block, now_);
+                          });
     survey.stage = mix(mix(survey.stage + name.first) + (2 * name.second) + (is_early ? 1 : 0));
     Strand& strand = survey.strands.emplace_back();
     if (is_early || !is_complete(members)) {

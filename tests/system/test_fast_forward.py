@@ -21,7 +21,7 @@ def assert_close(fast, exact):
 
 
 def test_a_ring_takes_the_time_of_an_exact_run():
-    fast, exact = (simulate(RING, "-b 170M -e 170M", UALINK, more) for more in ("", "--exact"))
+    fast, exact = (simulate(RING, "-b 400M -e 400M", UALINK, more) for more in ("", "--exact"))
     assert_close(fast, exact)
     (ours,), (theirs,) = fast["rows"], exact["rows"]
     assert ours["wire_bytes_per_gpu"] == pytest.approx(theirs["wire_bytes_per_gpu"], rel=0.05)

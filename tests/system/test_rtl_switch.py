@@ -44,7 +44,7 @@ def test_all_blocks_of_a_switch_together_change_nothing(system, settings, option
 
 
 def test_the_core_shares_its_outputs_with_the_reduction_unit():
-    command = ("collective gb200-nvl72 all_reduce --algorithm in_switch -b 256K -e 256K", EIGHT)
+    command = ("collective gb200-nvl72 all_reduce --algorithm in_switch --protocol ll -b 256K -e 256K", EIGHT)
     assert_follows(command, ["switch_core@switch0"], 1)
 
 
