@@ -31,6 +31,21 @@ CollectiveSpec spec_of(const NcclTest& test, const Arguments& arguments, const S
   return spec;
 }
 
+void add_rows(CollectiveSpec& spec, const NcclTest& test, const Arguments& arguments,
+              const SystemConfig& config) {
+  const std::uint64_t least = arguments.has("--min-bytes") ? arguments.read("--min-bytes", parse_size) : 0;
+  const std::uint64_t most =
+      arguments.has("--max-bytes") ? arguments.read("--max-bytes", parse_size) : UINT64_MAX;
+  for (const auto& [bytes, time_us] : test.rows) {
+    if (bytes < least || bytes > most) continue;
+    if (bytes > config.gpu.memory_bytes)
+      throw InputError(fmt::format("{}: a size of {} is above gpu.memory_bytes, {}; leave it out with -e",
+                                   test.where, bytes, config.gpu.memory_bytes));
+    spec.sizes.push_back(bytes);
+    spec.measured_us.push_back(time_us);
+  }
+}
+
 std::vector<CollectiveSpec> read_logs(const Arguments& arguments, Simulation& simulation) {
   for (const char* option :
        {"--step-factor", "--step-bytes", "--nthreads", "--dtype", "--op", "--root", "--sizes", "--check"})
@@ -38,9 +53,6 @@ std::vector<CollectiveSpec> read_logs(const Arguments& arguments, Simulation& si
   check_nccl_harness(arguments);
   if (arguments.all("--gpus").size() > 1) throw InputError("--gpus: --compare takes one group");
   const SystemConfig& config = simulation.config();
-  const std::uint64_t least = arguments.has("--min-bytes") ? arguments.read("--min-bytes", parse_size) : 0;
-  const std::uint64_t most =
-      arguments.has("--max-bytes") ? arguments.read("--max-bytes", parse_size) : UINT64_MAX;
   NcclLogHints hints;
   if (arguments.has("NAME")) hints.kind = arguments.read("NAME", parse_collective);
   if (arguments.has("--gpus")) hints.ranks = read_group(arguments, config).size();
@@ -52,14 +64,7 @@ std::vector<CollectiveSpec> read_logs(const Arguments& arguments, Simulation& si
       if (test.kind == CollectiveKind::kAlltoallv)
         throw InputError(fmt::format("{}: a log does not have the sizes of an alltoallv", test.where));
       CollectiveSpec spec = spec_of(test, arguments, config);
-      for (const auto& [bytes, time_us] : test.rows) {
-        if (bytes < least || bytes > most) continue;
-        if (bytes > config.gpu.memory_bytes)
-          throw InputError(fmt::format("{}: a size of {} is above gpu.memory_bytes, {}; leave it out with -e",
-                                       test.where, bytes, config.gpu.memory_bytes));
-        spec.sizes.push_back(bytes);
-        spec.measured_us.push_back(time_us);
-      }
+      add_rows(spec, test, arguments, config);
       if (!spec.sizes.empty()) specs.push_back(std::move(spec));
     }
   }

@@ -139,24 +139,32 @@ class LogReader {
       if (has(words, "agg") && count_after(words, "iters:") > 1)
         refuse("collectives that share a launch (--agg_iters) are not modelled");
     } else if (has(words, "Rank") && has(words, "Pid")) {
-      if (heading_.has_columns) end_run();
-      if (count_after(words, "Group") != 0)
-        refuse("groups that run side by side (NCCL_TESTS_SPLIT) cannot be compared");
-      ++heading_.ranks;
-      if (const auto on = std::ranges::find(words, "on"); words.end() - on > 1)
-        heading_.hosts.emplace_back(on[1]);
+      read_device(words);
     } else if (has(words, "size") && has(words, "count") && has(words, "algbw")) {
-      if (has(words, "cputime")) refuse("these are the host's times (--report_cputime), not the GPUs'");
-      end_test();
-      heading_.mentioned = std::exchange(mentioned_, {});
-      heading_.has_columns = true;
-      heading_.has_op_column = has(words, "redop");
-      heading_.has_root_column = has(words, "root");
+      read_columns(words);
     } else if (has(words, "bounds") && has(words, "FAILED")) {
       notes_->push_back(fmt::format("{}: this run had wrong results", input_->where(input_->line())));
     } else if (!has(words, "concluded:")) {
       read_programs(words);
     }
+  }
+
+  void read_device(const Words& words) {
+    if (heading_.has_columns) end_run();
+    if (count_after(words, "Group") != 0)
+      refuse("groups that run side by side (NCCL_TESTS_SPLIT) cannot be compared");
+    ++heading_.ranks;
+    if (const auto on = std::ranges::find(words, "on"); words.end() - on > 1)
+      heading_.hosts.emplace_back(on[1]);
+  }
+
+  void read_columns(const Words& words) {
+    if (has(words, "cputime")) refuse("these are the host's times (--report_cputime), not the GPUs'");
+    end_test();
+    heading_.mentioned = std::exchange(mentioned_, {});
+    heading_.has_columns = true;
+    heading_.has_op_column = has(words, "redop");
+    heading_.has_root_column = has(words, "root");
   }
 
   void read_programs(const Words& words) {

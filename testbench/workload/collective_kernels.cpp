@@ -206,6 +206,13 @@ void add_direct(Kernel& kernel, const KernelConfig& config, Rank rank) {
   });
 }
 
+// A root has the whole channel for it.
+void add_reducer(Kernel& kernel, double rate, Rank rank, const Step& step) {
+  if (has_root(rank.kind())) return add_step(kernel, rate, step);
+  add_step(kernel, rate / 2, step);
+  kernel.thread_blocks.back().window_sharers = reducer_window_sharers(rank.ranks());
+}
+
 // One thread block copies the input to a buffer that the switch reads. After a barrier, one makes reducing
 // loads and multicast stores of the rank's block. After another, one copies the results to the output. They
 // have about the shares of a channel that NCCL gives them in warps (device/all_reduce.h).
@@ -252,8 +259,7 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
     } else {
       step.target = rank.output(extent);
     }
-    add_step(kernel, is_single ? rate : rate / 2, step);
-    if (!is_single) kernel.thread_blocks.back().window_sharers = reducer_window_sharers(rank.ranks());
+    add_reducer(kernel, rate, rank, step);
   }
   if (!spreads) return;
   kernel.thread_blocks.push_back({rate / 2, blocks, [=](unsigned block) {

@@ -99,27 +99,29 @@ Operation KernelRunner::take(Time now) {
   return stores ? stores_.pop(now) : loads_.pop();
 }
 
-// A thread block cuts its pieces a window ahead of their time.
 KernelLoad KernelRunner::load(Time now) const {
   KernelLoad load;
   for (const Running& running : running_) {
     if (now < running.launched) continue;
-    for (const ThreadBlockState& block : running.blocks) {
-      if (block.pieces.empty()) continue;
-      const bool has_flags = running.sizes.has_flags();
-      if ((has_flags ? block.writes_at : block.free_at) <= now) {
-        const bool awaits_peer = block.waits != 0 || (has_flags && 2 * block.written < block.pieces.size());
-        load.held += !awaits_peer && (window_is_full(block) || loads_are_ahead(block)) ? 1 : 0;
-        continue;
-      }
-      // Or it waits to have seen a flag.
-      if (!has_flags &&
-          to_ns(block.free_at - now) * block.definition->gbyte_per_s > static_cast<double>(block.window_used))
-        continue;
-      if (load.copying++ == 0) load.setting = running.kernel.rate_setting;
-    }
+    for (const ThreadBlockState& block : running.blocks) add_load(block, now, load);
   }
   return load;
+}
+
+// A thread block cuts its pieces a window ahead of their time.
+void KernelRunner::add_load(const ThreadBlockState& block, Time now, KernelLoad& load) const {
+  if (block.pieces.empty()) return;
+  const bool has_flags = block.running->sizes.has_flags();
+  if ((has_flags ? block.writes_at : block.free_at) <= now) {
+    const bool awaits_peer = block.waits != 0 || (has_flags && 2 * block.written < block.pieces.size());
+    load.held += !awaits_peer && (window_is_full(block) || loads_are_ahead(block)) ? 1 : 0;
+    return;
+  }
+  // Or it waits to have seen a flag.
+  if (!has_flags &&
+      to_ns(block.free_at - now) * block.definition->gbyte_per_s > static_cast<double>(block.window_used))
+    return;
+  if (load.copying++ == 0) load.setting = block.running->kernel.rate_setting;
 }
 
 void KernelRunner::run_blocks() {

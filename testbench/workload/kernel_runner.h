@@ -155,6 +155,7 @@ class KernelRunner {
 
   // kernel_runner.cpp: the order of things
   void issue(Operation op, Time time, Role role = Role::kNone, std::uint32_t index = 0);
+  void add_load(const ThreadBlockState& block, Time now, KernelLoad& load) const;
   void run_blocks();
   std::uint64_t window_of(const ThreadBlockState& block) const {
     return std::max<std::uint64_t>(1, setup_.config.window_bytes / block.definition->window_sharers);
