@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 from .execution import run_here
@@ -71,7 +72,7 @@ def check_plateau(job: Job) -> None:
         return
     size = max(each for each in large if each <= max(large[0], PLATEAU_BYTES[1]))
     say(f"Running the rows of {size} B")
-    rows = sorted(job.compare(size, size, {})[0]["rows"], key=lambda row: row["error_percent"])
+    rows = sorted(job.compare(size, size, {})[0]["rows"], key=itemgetter("error_percent"))
     row = rows[len(rows) // 2]
     ratio = row["measured_us"] / row["time_us"]
     if 1 / MOST_PLATEAU_RATIO <= ratio <= MOST_PLATEAU_RATIO:

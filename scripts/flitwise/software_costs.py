@@ -92,11 +92,11 @@ class Fit:
         self, settings: Json, rows: list[Json], nudged_rows: dict[str, list[Json]], pinned: set[str]
     ) -> None:
         self.settings, self.rows, self.nudged_rows = settings, rows, nudged_rows
-        self.start = stream_launches(settings, rows) | {key: settings[key] for key in nudged_rows}
+        self.start: Costs = stream_launches(settings, rows) | {key: settings[key] for key in nudged_rows}
         self.start |= {key: settings[key] if key in pinned else 0 for key in HOSTLESS}
         self.pinned = pinned
         self.free = [key for key in self.start if key not in pinned]
-        self.shortest_ns = min(MOST_LAUNCH_NS, 1000 * min(row["measured_us"] for row in rows))
+        self.shortest_ns: float = min(MOST_LAUNCH_NS, 1000 * min(row["measured_us"] for row in rows))
         self.scales = {key: self.spread(key) for key in self.start}
 
     def spread(self, key: str) -> float:
