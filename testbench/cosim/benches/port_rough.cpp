@@ -181,7 +181,9 @@ class RoughEpisode {
     pass(scene_.round_trip / 2);
     RoughEnd& end = any_end();
     Bytes wrong(std::size_t{kCodewordSlots} * kFlitBytes);
-    wrong[bench_->random.below(wrong.size())] = bit(bench_->random.below(8));
+    // An error in the last slot is found only in the cycle of the verdict.
+    const std::size_t reach = bench_->random.chance(0.5) ? kFlitBytes : wrong.size();
+    wrong[wrong.size() - 1 - bench_->random.below(reach)] = bit(bench_->random.below(8));
     const CodewordBeats changes = image_.encode(wrong, 0);
     end.changes.assign(changes.begin(), changes.end());
     if (bench_->random.chance(0.3)) end.changes.at(bench_->between(1, kCodewordSlots - 1)).valid = false;
