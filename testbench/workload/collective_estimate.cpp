@@ -191,10 +191,9 @@ class KernelDryRun {
 
   bool peer_reads() const { return config_->peer_reads && !sizes_.has_flags(); }
 
-  std::uint64_t window_of(const Cursor& block) const {
-    return std::max<std::uint64_t>(1, config_->window_bytes / block.definition->window_sharers);
+  bool window_is_full(const Cursor& block) const {
+    return block.window_used >= block.definition->window(*config_);
   }
-  bool window_is_full(const Cursor& block) const { return block.window_used >= window_of(block); }
 
   void advance(Cursor& block) {
     while (!block.is_held && (block.chunk || begin_step(block)) && (block.has_slice || open_slice(block))) {
@@ -220,7 +219,8 @@ class KernelDryRun {
         step.in_switch && step.remote_source
             ? 1
             : std::max({std::size_t{1}, step.from.size(), step.in_switch ? 1 : step.to.size()});
-    const std::uint64_t pieces = std::min(step.bytes / 2, window_of(block) / fan) / kBatches / sizes_.piece();
+    const std::uint64_t pieces =
+        std::min(step.bytes / 2, block.definition->window(*config_) / fan) / kBatches / sizes_.piece();
     const std::uint64_t bytes =
         std::min(std::max<std::uint64_t>(1, pieces) * sizes_.piece(), block.slice_end - block.moved);
     const std::uint64_t cost = sizes_.wire(bytes) * fan;

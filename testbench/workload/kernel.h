@@ -111,6 +111,10 @@ struct ThreadBlock {
   Strand strand{};
   bool runs_ahead = false;      // nothing holds it back, and it shares no connection
   unsigned window_sharers = 1;  // thread blocks that have one channel's window between them
+
+  std::uint64_t window(const KernelConfig& config) const {
+    return std::max<std::uint64_t>(1, config.window_bytes / window_sharers);
+  }
 };
 
 // One GPU's part in a communication. Its thread blocks run side by side. In each pass they go through all
@@ -158,14 +162,15 @@ inline Time launch_time(std::optional<double> own_ns, const KernelConfig& config
       config.launch == Launch::kGraph ? config.graph_launch_ns + std::max(0.0, ns - config.launch_ns) : ns);
 }
 
-// By default, launches are to each other as NCCL's base latencies are (graph/tuning.cc).
+// Of NCCL's rings, by protocol (graph/tuning.cc).
+inline constexpr std::array kRingBaseUs{6.6, 14.0, 8.4};
+
+// By default, launches are to each other as those are.
 inline Time launch_of(Protocol protocol, const KernelConfig& config) {
-  constexpr std::array kBaseLatencies{6.6, 14.0, 8.4};
   const auto place = static_cast<std::size_t>(protocol);
   const std::optional<double> own_ns =
       std::array{config.ll_launch_ns, config.ll128_launch_ns, config.simple_launch_ns}.at(place);
-  return launch_time(own_ns.value_or(config.launch_ns * kBaseLatencies.at(place) / kBaseLatencies.front()),
-                     config);
+  return launch_time(own_ns.value_or(config.launch_ns * kRingBaseUs.at(place) / kRingBaseUs.front()), config);
 }
 
 inline double channel_rate(Protocol protocol, const KernelConfig& config) {

@@ -131,13 +131,13 @@ void KernelRunner::run_blocks() {
 }
 
 bool KernelRunner::window_is_full(const ThreadBlockState& block) const {
-  return block.window_used >= window_of(block);
+  return block.window_used >= block.definition->window(setup_.config);
 }
 
 // Double buffering, for a step that stores to peers what it loads from peers. Were the whole window to load,
 // it would then all store, and each direction of the links would idle while the other works.
 bool KernelRunner::loads_are_ahead(const ThreadBlockState& block) const {
-  return 2 * block.window_loading >= window_of(block);
+  return 2 * block.window_loading >= block.definition->window(setup_.config);
 }
 
 void KernelRunner::advance(ThreadBlockState& block) {

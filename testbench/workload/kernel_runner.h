@@ -157,9 +157,6 @@ class KernelRunner {
   void issue(Operation op, Time time, Role role = Role::kNone, std::uint32_t index = 0);
   void add_load(const ThreadBlockState& block, Time now, KernelLoad& load) const;
   void run_blocks();
-  std::uint64_t window_of(const ThreadBlockState& block) const {
-    return std::max<std::uint64_t>(1, setup_.config.window_bytes / block.definition->window_sharers);
-  }
   bool window_is_full(const ThreadBlockState& block) const;
   bool loads_are_ahead(const ThreadBlockState& block) const;
   void advance(ThreadBlockState& block);

@@ -66,7 +66,6 @@ double ring_rate(double rate, const Generation& generation) {
 }
 
 double ring_us(const Collective& collective, const Generation& generation, double rate, bool has_switches) {
-  constexpr ByProtocol kBaseUs{6.6, 14, 8.4};
   constexpr ByProtocol kStepUs{0.6, 1.9, 3.4};
   const double ranks = collective.ranks();
   const double steps =
@@ -74,7 +73,7 @@ double ring_us(const Collective& collective, const Generation& generation, doubl
   const double bus =
       of({std::min(generation.most_ll_rate, rate / 2), 0.92 * rate, rate}, collective.protocol);
   const double waits = has_root(collective.kind) && has_switches ? 1 : steps;
-  return of(kBaseUs, collective.protocol) + (waits * of(kStepUs, collective.protocol)) +
+  return of(kRingBaseUs, collective.protocol) + (waits * of(kStepUs, collective.protocol)) +
          transfer_us(static_cast<double>(collective.bytes) * steps / ranks, bus);
 }
 
