@@ -16,7 +16,8 @@ flitwise_folder(transaction flitwise_routing)
 flitwise_folder(chip flitwise_phy flitwise_link flitwise_transaction)
 flitwise_folder(switch flitwise_chip)
 flitwise_folder(gpu flitwise_chip)
-flitwise_folder(fabric flitwise_switch flitwise_gpu)
+flitwise_folder(nic flitwise_chip)
+flitwise_folder(fabric flitwise_switch flitwise_gpu flitwise_nic)
 
 # Objects, since the shared library hides the symbols of archives.
 file(GLOB sources CONFIGURE_DEPENDS components/*.cpp)

@@ -19,7 +19,7 @@ LAYERS = (
     ("routing",),
     ("phy", "link", "transaction"),
     ("chip",),
-    ("switch", "gpu"),
+    ("switch", "gpu", "nic"),
     ("fabric", "components"),
 )
 RANK = {folder: rank for rank, row in enumerate(LAYERS) for folder in row}

@@ -22,7 +22,8 @@ std::vector<const LinkProfile*> ChipDescription::links() const {
 Chip::Chip(ChipDescription& description, const Kind& kind, const ChipContext& context)
     : Node(description.name, kind.clock, description.ports.size()),
       phy(description.phys(), calendar(), context.seed, context.path(name()) + ".phy"),
-      link({name(), description.links(), kind.queue_flits, kind.packing}, calendar(), phy, context),
+      link({name(), description.links(), kind.queue_flits, kind.packing, kind.place}, calendar(), phy,
+           context),
       router(std::move(description.routes), description.routing,
              {name(), context.path(name()) + kind.router_stream,
               static_cast<unsigned>(description.ports.size()), this},
@@ -43,6 +44,12 @@ void Chip::take_down(Time now, Port port, const LinkLayer::Status& of_peer) {
   link.take_down(now, port, of_peer);
   phy.receiver.wire(port).clear();
   router.avoid(port);
+}
+
+unsigned Chip::total_load(Port port) {
+  unsigned sum = 0;
+  for (Vc vc = 0; vc < link.port(port).vcs; ++vc) sum += Chip::load(port, vc);
+  return sum;
 }
 
 void Chip::warm_ports() const {

@@ -24,9 +24,9 @@ struct ChipDescription {
   Routing routing;
 };
 
-// What a GPU and a switch have in common: ports with a PHY and a link layer, and a router that chooses among
+// What all chips have in common: ports with a PHY and a link layer, and a router that chooses among
 // them.
-class Chip : public Node, protected RoutingPolicy::Loads {
+class Chip : public Node, protected PortLoads {
  public:
   // Between windows: a packet that the chip waits for was lost. The chip must then wake.
   virtual void take_loss(Time now, const Loss& loss) = 0;
@@ -45,6 +45,7 @@ class Chip : public Node, protected RoutingPolicy::Loads {
     unsigned queue_flits;       // as in LinkLayer::Description
     PacketFormat packing;       // likewise
     std::string router_stream;  // follows the chip's name in that of the router's random stream
+    std::string_view place{};   // of its ports, as in Span
   };
 
   // It takes the description's route table.
@@ -68,6 +69,7 @@ class Chip : public Node, protected RoutingPolicy::Loads {
   void warm_wires(Cycle end, std::uint32_t frames) const;
 
   unsigned load(Port port, Vc vc) override { return link.load(cycle_, port, vc); }
+  unsigned total_load(Port port) override;
 
   Cycle cycle_ = 0;  // in hand
 };

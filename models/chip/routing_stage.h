@@ -37,17 +37,15 @@ class RoutingStage final : public LinkClient {
   template <class Divert, class Accept>
   void step(Cycle cycle, Divert divert, Accept accept) {
     for (;;) {
-      Packet* packet = nullptr;
+      Routed routed;
       if (held_.next_due() <= cycle) [[unlikely]] {
-        packet = held_.pop();
+        routed = held_.pop();
       } else if (pipeline_.next_due() > cycle) {
         return;
-      } else if (const Entry entry = pipeline_.pop(); !divert(entry.packet) && route(cycle, entry)) {
-        packet = entry.packet;
-      } else {
+      } else if (const Entry entry = pipeline_.pop(); divert(entry.packet) || !route(cycle, entry, routed)) {
         continue;
       }
-      accept(packet, packet->output, router_->next_channel(*packet, packet->output));
+      accept(routed.packet, routed.packet->output, routed.vc);
     }
   }
   Cycle next_event() const { return std::min(pipeline_.next_due(), held_.next_due()); }
@@ -66,10 +64,17 @@ class RoutingStage final : public LinkClient {
     Time tail = 0;  // 0 if it came whole
   };
 
+  struct Routed {
+    Packet* packet = nullptr;
+    Vc vc = 0;  // at its output
+  };
+
   // Returns whether the packet may go on at once.
-  bool route(Cycle cycle, Entry entry) {
+  bool route(Cycle cycle, Entry entry, Routed& routed) {
     Packet* const packet = entry.packet;
-    packet->output = router_->choose(*packet);
+    const Router::Hop hop = router_->pass_on(*packet);
+    packet->output = hop.port;
+    routed = {packet, hop.vc};
     if (packet->output == kNoPort) [[unlikely]] {
       buffers_->release(cycle, packet->input, packet->vc, packet->flits);
       losses_.discard(cycle, packet);
@@ -79,12 +84,12 @@ class RoutingStage final : public LinkClient {
     const Time start = link_->earliest_start(packet->output, *packet, entry.tail);
     if (start <= packet->stamp) return true;
     packet->mark(hold_span_, start);
-    held_.push(cycle, start, packet);
+    held_.push(cycle, start, routed);
     return false;
   }
 
   DelayLine<Entry> pipeline_;
-  DelayLine<Packet*> held_;
+  DelayLine<Routed> held_;
   Router* router_;
   const LinkLayer* link_;
   LinkService* buffers_;

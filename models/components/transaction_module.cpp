@@ -18,7 +18,7 @@ class TransactionShell final : public Shell,
                                private LinkService,
                                private TransactionInitiator,
                                private TransactionTarget,
-                               private RoutingPolicy::Loads {
+                               private PortLoads {
  public:
   TransactionShell(TransactionModule& module, const Settings& settings, GpuId id, unsigned ports,
                    const RouteList& routes)
@@ -149,6 +149,11 @@ class TransactionShell final : public Shell,
   }
   const BitMatrix& room() const override { return room_; }
   unsigned load(Port port, Vc vc) override { return module_->links[port].room(vc).load; }
+  unsigned total_load(Port port) override {
+    unsigned sum = 0;
+    for (Vc vc = 0; vc < static_cast<Vc>(context_.vcs); ++vc) sum += load(port, vc);
+    return sum;
+  }
 
   void serve(Cycle cycle, Packet* request) override {
     PacketItem item = codec_.to_item(request, clock_.edge(cycle));

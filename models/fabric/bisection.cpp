@@ -9,7 +9,7 @@
 
 namespace flitwise {
 
-// The least cut is the greatest flow. Each half of the GPUs is one vertex, and the switches follow.
+// The least cut is the greatest flow. Each half of the GPUs is one vertex, and the other chips follow.
 double bisection_gbyte_per_s(const Topology& topology) {
   using Graph = boost::compressed_sparse_row_graph<boost::directedS>;
   using Ends = std::pair<std::size_t, std::size_t>;
@@ -30,7 +30,8 @@ double bisection_gbyte_per_s(const Topology& topology) {
     edges.push_back(ends);
     capacities.push_back(rate);
   }
-  const Graph graph(boost::edges_are_sorted, edges.begin(), edges.end(), 2 + topology.switches());
+  const Graph graph(boost::edges_are_sorted, edges.begin(), edges.end(),
+                    2 + topology.chips() - topology.gpus());
   std::vector<Graph::edge_descriptor> reverses;
   reverses.reserve(edges.size());
   for (const auto& [from, to] : edges)

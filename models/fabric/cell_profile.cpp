@@ -35,6 +35,8 @@ void require_cell_support(const SystemConfig& config, const Topology& topology, 
   if (!config.has_cells()) return;
   const auto refuse = [](const std::string& why) { throw InputError("routing.spread = cell_spray " + why); };
   if (topology.gpus_forward()) refuse("does not support a topology in which GPUs forward");
+  if (config.topology.has_nics()) refuse("does not support NICs");
+  if (config.non_minimal != NonMinimal::kNone) refuse("does not support routing.non_minimal");
   if (layers > 1) refuse("does not support routes that change their virtual channel, as this topology's do");
   if (vcs >= kMaxVcs) refuse("takes a virtual channel for its grants, so at most 14 are left");
   if (config.cells.edge != CellEdgePlace::kSwitch) return;

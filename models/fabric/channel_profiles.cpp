@@ -10,7 +10,7 @@ ChannelProfiles::ChannelProfiles(SystemConfig config, const std::vector<Fault>& 
     : config_(std::move(config)), spans_(&spans) {
   const auto lane_faults = std::count_if(
       faults.begin(), faults.end(), [](const Fault& fault) { return fault.kind == Fault::Kind::kLaneDown; });
-  for (int tier = 0; tier < config_.topology.tiers(); ++tier) {
+  for (int tier = 0; tier < config_.topology.link_kinds(); ++tier) {
     for (int lost = 1; lost <= lane_faults && lost < lanes(tier); ++lost)
       get(tier, lanes(tier) - lost, ber(tier), false);
   }
@@ -22,7 +22,8 @@ const PortProfile& ChannelProfiles::get(unsigned tier, int lanes, double ber, bo
   PortConfig changed = config_.port_of(static_cast<int>(tier));
   changed.phy.lanes = lanes;
   changed.phy.ber = ber;
-  PortProfile& profile = made_.emplace(key, port_profile(config_, changed, *spans_)).first->second;
+  PortProfile& profile =
+      made_.emplace(key, port_profile(config_, static_cast<int>(tier), changed, *spans_)).first->second;
   profile.phy.dark = dark;
   // The loss of the signal is detected directly.
   if (dark) profile.link.max_replays = UINT32_MAX;

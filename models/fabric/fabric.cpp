@@ -9,30 +9,27 @@
 #include "models/base/random.h"
 #include "models/fabric/cell_profile.h"
 #include "models/fabric/node_descriptions.h"
-#include "models/switch/core_sizes.h"
 
 namespace flitwise {
 namespace {
 
-constexpr unsigned kCellMarks = 4;  // grant and reorder, on each leg
+RoutePlan with_detours(RoutePlan plan, const SystemConfig& config, bool links_can_fail) {
+  if (links_can_fail) plan.allow_detours(config);
+  return plan;
+}
 
-// On each leg: queue and wire for each cable, a replay or a codeword where those can be waited for, and for
-// each hop its transfers and, where links may differ, the wait for a slower input. Then memory, and order or
-// retry where paths do not keep order.
-unsigned most_marks(const SystemConfig& config, const std::vector<PortProfile>& tiers, unsigned cables,
-                    bool links_can_fail) {
-  bool waits = links_can_fail;
-  bool differ = links_can_fail;
-  for (const auto& [phy, link] : tiers) {
-    const bool is_fixed = link.frame_capacity != Framer::kOnePacket;
-    waits = waits || is_fixed || phy.loss_share(1) > 0 || link.pauses || phy.timing.group_time != 0;
-    const LinkProfile& first = tiers.front().link;
-    differ = differ || is_fixed || link.timing.slot.period() != first.timing.slot.period() ||
-             link.timing.slot_bytes != first.timing.slot_bytes || link.overhead_bytes != first.overhead_bytes;
+void require_groups(const Groups& groups, const SystemConfig& config, const Topology& topology) {
+  if (!groups.empty() && !config.can_reduce()) throw InputError(std::string(kReductionNeeds));
+  if (groups.size() > kMaxGroups)
+    throw InputError("switches take at most " + std::to_string(kMaxGroups) +
+                     " groups; one across nodes counts for each");
+  for (const std::vector<GpuId>& group : groups) {
+    const auto [least, most] = std::ranges::minmax(group);
+    if (topology.node_of(least) != topology.node_of(most)) {
+      throw InputError("switches multicast and reduce within a node, but a group has " +
+                       topology.name(least) + " and " + topology.name(most));
+    }
   }
-  const unsigned leg =
-      ((waits ? 3 : 2) * cables) + ((cables - 1) * (core_transfers(config.switches) + (differ ? 1 : 0)));
-  return (2 * leg) + (config.keeps_order() && !links_can_fail && config.routing.classes == 1 ? 1 : 2);
 }
 
 }  // namespace
@@ -43,16 +40,17 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const SystemConfig& config, 
     : sc_module(name),
       config_(config),
       topology_(config),
-      plan_(plan ? std::move(*plan) : plan_routes(topology_, config)),
       tiers_(tier_profiles(config, spans_)),
-      cells_(cell_profile(config, topology_, plan_, tiers_)),
       groups_(std::move(features.groups)),
       faults_(std::move(faults)),
       links_can_fail_(flitwise::links_can_fail(tiers_, faults_)),
+      plan_(with_detours(plan ? std::move(*plan) : plan_routes(topology_, config), config, links_can_fail_)),
+      cells_(cell_profile(config, topology_, plan_, tiers_)),
+      marks_(config, tiers_, plan_, links_can_fail_, !groups_.empty()),
       request_timeout_(config.transaction.timeout_ns
                            ? from_ns(*config.transaction.timeout_ns)
                            : (cells_ ? 6 : 2) * idle_round_trip(config, tiers_, diameter())) {
-  if (!groups_.empty() && !config.can_reduce()) throw InputError(std::string(kReductionNeeds));
+  require_groups(groups_, config, topology_);
   if (topology_.chips() > Shard::kNodesInCache && !links_can_fail_ && !scheduling.window)
     sides_ = topology_.sides();
   make_shards(scheduling.threads, features.has_bytes);
@@ -65,12 +63,10 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const SystemConfig& config, 
 // A chip's work is taken to grow with its ports. Each chip, the largest first, joins the shard that is
 // lightest on its side.
 void Fabric::make_shards(unsigned threads, bool has_bytes) {
-  const unsigned marks = most_marks(config_, tiers_, diameter(), links_can_fail_) +
-                         (cells_ ? kCellMarks : 0) + (groups_.empty() ? 0 : 1);
   const std::size_t count = std::min<std::size_t>(threads, topology_.chips());
   shards_.reserve(count);
   while (shards_.size() < count)
-    shards_.emplace_back(PacketPool(marks, has_bytes ? config_.gpu.line_bytes() : 0), count);
+    shards_.emplace_back(PacketPool(marks_.of_packet, has_bytes ? config_.longest_line_bytes() : 0), count);
 
   std::vector<ChipId> chips(topology_.chips());
   std::iota(chips.begin(), chips.end(), 0);
@@ -91,7 +87,7 @@ void Fabric::build_chips(std::uint64_t seed) {
       .policies = &config_.policies,
       .spans = &spans_,
       .vcs = link_vcs(),
-      .classes = {config_.routing, plan_.vcs, plan_.layers, config_.tiers.front().link.vc_weights},
+      .classes = {config_.routing, plan_.vcs, plan_.all_layers(), config_.tiers.front().link.vc_weights},
       .cells = cells_ ? &*cells_ : nullptr,
       .groups = groups_.empty() ? nullptr : &groups_,
       .reduction_stuck_bits = config_.fault.reduction_stuck_bits,
@@ -102,7 +98,8 @@ void Fabric::build_chips(std::uint64_t seed) {
     context.packets = &shard.packets;
     context.alarms = links_can_fail_ ? &shard.alarms : nullptr;
     context.losses = links_can_fail_ ? &shard.losses : nullptr;
-    chips_.push_back(build_node(describe_node(chip, config_, topology_, tiers_, plan_), context));
+    chips_.push_back(
+        build_node(describe_node(chip, config_, topology_, tiers_, plan_, marks_.before_last_hop), context));
   }
 }
 
@@ -132,8 +129,9 @@ void Fabric::add_manager() {
                                    .notification = from_ns(fault.notification_ns),
                                    .loss_report = std::max(from_ns(fault.notification_ns), shortest_delay())};
   const LossReports reports(topology_, cells_ && cells_->edge == CellEdgePlace::kSwitch);
-  manager_ = std::make_unique<LinkManager>(
-      topology_, chips_, reports, ChannelProfiles(config_, faults_, spans_), faults_, delays, shards_);
+  manager_ =
+      std::make_unique<LinkManager>(topology_, chips_, reports, ChannelProfiles(config_, faults_, spans_),
+                                    faults_, delays, plan_.detours, shards_);
 }
 
 void Fabric::schedule(const Scheduling& scheduling, std::uint64_t seed) {
@@ -169,10 +167,10 @@ PacketPool::Losses Fabric::losses() const {
 
 Fabric::Stats Fabric::stats(Time now) const {
   Stats sum;
-  const auto add_ports = [&](const auto& chip) {
+  for (const std::unique_ptr<Chip>& each : chips_) {
+    const Chip& chip = *each;
     sum.phy.codewords += chip.phy.transmitter.stats().codewords;
     sum.phy.codewords_uncorrectable += chip.phy.transmitter.stats().codewords_uncorrectable;
-    chip.add_to(sum.cells);
     const LinkLayer::Stats link = chip.link.stats(now);
     sum.link.frames_sent += link.frames_sent;
     sum.link.frames_corrupted += link.frames_corrupted;
@@ -182,9 +180,9 @@ Fabric::Stats Fabric::stats(Time now) const {
     sum.link.frames_refused += link.frames_refused;
     sum.link.packets_poisoned += link.packets_poisoned;
     sum.link.credit_stall += link.credit_stall;
-  };
+  }
   for (ChipId index = 0; index < topology_.gpus(); ++index) {
-    add_ports(gpu(index));
+    gpu(index).add_to(sum.cells);
     sum.transaction.retries += gpu(index).transaction.stats().retries;
     sum.transaction.duplicates += gpu(index).transaction.stats().duplicates;
   }
@@ -192,7 +190,7 @@ Fabric::Stats Fabric::stats(Time now) const {
   if (manager_) sum.control = manager_->stats();
   for (ChipId index = 0; index < topology_.switches(); ++index) {
     const Switch& each = switch_at(index);
-    add_ports(each);
+    each.add_to(sum.cells);
     sum.switches.flit_hops += each.stats().flit_hops;
     each.add_to(sum.reduction);
   }

@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "models/fabric/link_manager.h"
+#include "models/fabric/mark_budget.h"
 #include "models/fabric/route_plan.h"
 #include "models/fabric/tier_profile.h"
 #include "models/fabric/topology.h"
 #include "models/gpu/gpu.h"
 #include "models/kernel/scheduler.h"
+#include "models/nic/nic.h"
 #include "models/switch/switch.h"
 
 namespace flitwise {
@@ -32,7 +34,7 @@ struct WorkloadFeatures {
   bool has_bytes = false;
 };
 
-// The GPUs, switches and cables of a system, and the process that advances them.
+// The chips and cables of a system, and the process that advances them.
 class Fabric final : public sc_core::sc_module {
  public:
   struct Stats {
@@ -53,12 +55,14 @@ class Fabric final : public sc_core::sc_module {
 
   const SystemConfig& config() const { return config_; }
   const Topology& topology() const { return topology_; }
-  // The most cables on a route.
-  unsigned diameter() const { return plan_.routes.most_cables; }
+  // The most cables on a route, and on a detour.
+  unsigned diameter() const { return plan_.most_cables(); }
+  unsigned most_cables() const { return marks_.most_cables; }
   unsigned vcs() const { return plan_.vcs; }
   // With the channel for grants, where there are cells.
   unsigned link_vcs() const { return plan_.vcs + (cells_ ? 1 : 0); }
-  unsigned layers() const { return plan_.layers; }
+  // Without its tables.
+  const RoutePlan& plan() const { return plan_; }
   const std::vector<PortProfile>& tiers() const { return tiers_; }
   // Null where there are none.
   const CellProfile* cells() const { return cells_ ? &*cells_ : nullptr; }
@@ -66,6 +70,8 @@ class Fabric final : public sc_core::sc_module {
   Chip& chip(ChipId chip) const { return *chips_[chip]; }
   Gpu& gpu(unsigned index) const { return static_cast<Gpu&>(chip(index)); }
   Switch& switch_at(unsigned index) const { return static_cast<Switch&>(chip(topology_.gpus() + index)); }
+  Nic& nic(ChipId id) const { return static_cast<Nic&>(chip(id)); }
+  const SwitchConfig& switch_config(ChipId id) const { return config_.switches.at(topology_.tier_of(id)); }
   LinkLayer& link_of(ChipId id) const { return chip(id).link; }
   Scheduler& scheduler() { return *scheduler_; }
   // The workloads of GPUs in different shards run at the same time.
@@ -94,13 +100,14 @@ class Fabric final : public sc_core::sc_module {
 
   SystemConfig config_;
   Topology topology_;
-  RoutePlan plan_;  // the chips take its tables
   SpanTable spans_;
   std::vector<PortProfile> tiers_;
-  std::optional<CellProfile> cells_;
   Groups groups_;
   std::vector<Fault> faults_;
   bool links_can_fail_;
+  RoutePlan plan_;  // the chips take its tables
+  std::optional<CellProfile> cells_;
+  MarkBudget marks_;
   Time request_timeout_;
   std::vector<std::uint8_t> sides_;  // if they alternate
   std::vector<Shard> shards_;

@@ -16,13 +16,14 @@ void wake(Chip& chip, Time now) { chip.calendar().wake_by(chip.clock().ceil(now)
 
 LinkManager::LinkManager(const Topology& topology, std::span<const std::unique_ptr<Chip>> chips,
                          LossReports reports, ChannelProfiles profiles, std::vector<Fault> faults,
-                         Delays delays, std::span<Shard> shards)
+                         Delays delays, DetourLimits detours, std::span<Shard> shards)
     : topology_(&topology),
       chips_(chips),
       reports_(std::move(reports)),
       profiles_(std::move(profiles)),
       faults_(std::move(faults)),
       delays_(delays),
+      detours_(detours),
       shards_(shards),
       link_at_(topology.chips()),
       chip_faults_(topology.chips()) {
@@ -193,6 +194,8 @@ void LinkManager::refresh(Time now, std::size_t index) {
   link.cut_since = is_cut ? std::min(link.cut_since, now) : kNever;
   const bool trains = can_train(link.profile->phy);
   if (link.state == State::kUp) {
+    // A cable that is cut for good from the start has never been up.
+    if (now == 0 && lasting.is_cut) return take_down(now, index, now);
     if (is_cut && !was_cut)
       events_.insert({now + delays_.detection, Event::Kind::kSilent, index, link.attempt});
   } else if (trains != (link.state == State::kTraining)) {
@@ -236,13 +239,14 @@ void LinkManager::log_state(Time now, const Link& link) {
 }
 
 void LinkManager::reroute() {
-  std::vector<RouteTable> tables = shortest_routes(*topology_, [&](ChipId chip, Port port) {
-                                     const Link& link = links_[link_at_[chip][port]];
-                                     return link.routed ? link.known_share : 0;
-                                   }).tables;
-  for (ChipId chip = 0; chip < topology_->chips(); ++chip) {
-    chips_[chip]->router.set_table(std::move(tables[chip]));
-  }
+  const LinkShare share = [&](ChipId chip, Port port) {
+    const Link& link = links_[link_at_[chip][port]];
+    return link.routed ? link.known_share : 0;
+  };
+  std::vector<RouteTable> shortest = shortest_routes(*topology_, share).tables;
+  std::vector<RouteTable> detours = detour_routes(*topology_, shortest, share, detours_);
+  for (ChipId chip = 0; chip < topology_->chips(); ++chip)
+    chips_[chip]->router.set_tables(std::move(shortest[chip]), std::move(detours[chip]));
   // The ends of a link know more than the rest.
   for (const Link& link : links_) {
     if (link.state == State::kUp || !link.routed) continue;
@@ -251,8 +255,9 @@ void LinkManager::reroute() {
 }
 
 bool LinkManager::expects_repair() const {
-  return std::any_of(links_.begin(), links_.end(), [](const Link& link) {
-    return link.state == State::kDown ? link.will_train : !link.announced;
+  return std::ranges::any_of(links_, [&](const Link& link) {
+    const bool awaits_detours = link.routed && detours_.layers != 0;
+    return link.state == State::kDown ? link.will_train || awaits_detours : !link.announced;
   });
 }
 

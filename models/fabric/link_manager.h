@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/fabric/channel_profiles.h"
+#include "models/fabric/detours.h"
 #include "models/fabric/fault.h"
 #include "models/fabric/loss_reports.h"
 #include "models/fabric/topology.h"
@@ -37,7 +38,8 @@ class LinkManager final : public ControlChannel {
   };
 
   LinkManager(const Topology& topology, std::span<const std::unique_ptr<Chip>> chips, LossReports reports,
-              ChannelProfiles profiles, std::vector<Fault> faults, Delays delays, std::span<Shard> shards);
+              ChannelProfiles profiles, std::vector<Fault> faults, Delays delays, DetourLimits detours,
+              std::span<Shard> shards);
 
   Time next_event() const override { return std::min(next_link_event(), reports_.next_arrival()); }
   void act() override;
@@ -112,6 +114,7 @@ class LinkManager final : public ControlChannel {
   ChannelProfiles profiles_;
   std::vector<Fault> faults_;
   Delays delays_;
+  DetourLimits detours_;
   std::span<Shard> shards_;  // for their alarms and losses
   std::vector<Link> links_;
   std::vector<std::vector<std::size_t>> link_at_;  // by chip and port

@@ -16,8 +16,11 @@ std::vector<ChipId> LossReports::readers(const Loss& loss) {
   }
   if (!lost.flags.is_member) return {lost.requester()};
   std::set<ChipId> switches;
-  for (const Topology::Peer& peer : topology_->ports(lost.requester())) {
-    if (!topology_->is_gpu(peer.chip)) switches.insert(peer.chip);
+  if (topology_->is_switch(loss.chip)) switches.insert(loss.chip);
+  for (const ChipId chip : {ChipId{lost.requester()}, loss.chip}) {
+    for (const Topology::Peer& peer : topology_->ports(chip)) {
+      if (topology_->is_switch(peer.chip)) switches.insert(peer.chip);
+    }
   }
   return {switches.begin(), switches.end()};
 }

@@ -9,10 +9,25 @@
 namespace flitwise {
 
 LayerRule RoutePlan::rule_at(const Topology& topology, ChipId chip) const {
-  LayerRule rule{.layers = layers, .width = vcs / layers};
-  for (std::size_t port = 0; layers > 1 && port < topology.ports(chip).size(); ++port)
+  LayerRule rule{
+      .layers = layers, .width = vcs / all_layers(), .sets = sets, .detour_layers = detours.layers};
+  for (std::size_t port = 0; all_layers() > 1 && port < topology.ports(chip).size(); ++port)
     rule.sides.push_back(topology.side(chip, static_cast<Port>(port)));
   return rule;
+}
+
+// A detour in a tree turns up again once. Elsewhere a shortest route may do so already.
+void RoutePlan::allow_detours(const SystemConfig& config) {
+  const TopologyConfig& topology = config.topology;
+  const bool has_other_ways = topology.has_nodes() || (topology.kind != TopologyKind::kMultiPlane &&
+                                                       topology.kind != TopologyKind::kPcieTree &&
+                                                       topology.kind != TopologyKind::kBladeMesh);
+  if (!config.detours || config.has_cells() || !has_other_ways) return;
+  const unsigned width = vcs / all_layers();
+  detours = {.layers = std::min(topology.is_tree() ? 2U : 3U, (kMaxVcs - vcs) / width),
+             .cables = (2 * routes.most_cables) + 2,
+             .through_gpus = config.gpus_may_forward()};
+  vcs += detours.layers * width;
 }
 
 RoutePlan plan_routes(const Topology& topology, const SystemConfig& config) {
@@ -21,13 +36,16 @@ RoutePlan plan_routes(const Topology& topology, const SystemConfig& config) {
   // A turn that could close a ring need not lie on one, so fewer layers may do than the routes would climb.
   unsigned enough = 1;
   while (enough <= kMaxLayers && !graph.find_cycle_with(enough).empty()) ++enough;
-  const unsigned pair = 2 * config.routing.classes;  // of channels, for each class
+  plan.sets = config.non_minimal == NonMinimal::kNone ? 1 : 2;
+  const unsigned pair = 2 * config.routing.classes * plan.sets;  // of channels, for each class in each set
   const unsigned needed = pair * std::min(enough, kMaxLayers);
   plan.vcs = config.routing.virtual_channels.value_or(needed);
   if (plan.vcs > kMaxVcs) {
-    throw InputError("on these routes, " + std::to_string(config.routing.classes) + " traffic classes need " +
-                     std::to_string(needed) + " virtual channels, and a link has at most " +
-                     std::to_string(kMaxVcs));
+    throw InputError(
+        (config.routing.classes == 1
+             ? "these routes need "
+             : "on these routes, " + std::to_string(config.routing.classes) + " traffic classes need ") +
+        std::to_string(needed) + " virtual channels, and a link has at most " + std::to_string(kMaxVcs));
   }
   plan.layers = std::max(1U, std::min(plan.vcs, needed) / pair);
   if (plan.vcs % (pair * plan.layers) != 0) {

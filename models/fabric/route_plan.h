@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/fabric/routes.h"
+#include "models/fabric/detours.h"
 
 namespace flitwise {
 
@@ -8,8 +8,15 @@ namespace flitwise {
 struct RoutePlan {
   Routes routes;
   unsigned vcs = 2;
-  unsigned layers = 1;  // into which the virtual channels are divided
+  unsigned layers = 1;  // as in LayerRule
+  unsigned sets = 1;
+  DetourLimits detours{};
 
+  unsigned all_layers() const { return (sets * layers) + detours.layers; }
+  // On any route but a detour.
+  unsigned most_cables() const { return sets * routes.most_cables; }
+  // For a fabric whose links can fail. It adds layers, as many as a link has room for.
+  void allow_detours(const SystemConfig& config);
   LayerRule rule_at(const Topology& topology, ChipId chip) const;
 };
 

@@ -19,8 +19,8 @@ struct Routes {
 
 // For each chip, its ports on a shortest path of the whole topology to each GPU. A GPU's route to itself
 // turns round in a switch. A port is listed in proportion to the rate that its paths have left, and not at
-// all if they are cut. There are no detours, so the routes after a fault are among those that were checked
-// for deadlock. Throws an InputError if the wiring does not join two GPUs.
+// all if they are cut. So the routes after a fault are among those that were checked for deadlock. Throws an
+// InputError if the wiring does not join two GPUs.
 Routes shortest_routes(const Topology& topology, const LinkShare& share = {});
 
 }  // namespace flitwise

@@ -7,9 +7,9 @@
 
 namespace flitwise {
 
-PortProfile port_profile(const SystemConfig& config, const PortConfig& tier, SpanTable& spans);
+PortProfile port_profile(const SystemConfig& config, int link_kind, const PortConfig& port, SpanTable& spans);
 
-// One for each tier that the topology has.
+// One for each kind of link that the topology has.
 std::vector<PortProfile> tier_profiles(const SystemConfig& config, SpanTable& spans);
 
 // An upper bound on the round trip of the longest packets over the longest route of an idle fabric.

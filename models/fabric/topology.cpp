@@ -1,5 +1,7 @@
 #include "models/fabric/topology.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -8,7 +10,8 @@
 namespace flitwise {
 
 Topology::Topology(const SystemConfig& system)
-    : gpus_(system.topology.gpus),
+    : gpus_(system.topology.node_size()),
+      node_size_(gpus_),
       gpus_forward_(system.topology.forwards()),
       is_symmetric_(
           system.topology.kind == TopologyKind::kMultiPlane ||
@@ -16,9 +19,14 @@ Topology::Topology(const SystemConfig& system)
           (system.topology.kind == TopologyKind::kFatTree && system.topology.links_per_plane.size() == 1)),
       uses_unequal_paths_(system.unequal_paths && system.has_unequal_paths()),
       peers_(gpus_) {
-  for (int tier = 0; tier < kMaxTiers; ++tier)
+  for (int tier = 0; tier < kMaxLinkKinds; ++tier)
     gbyte_per_s_.at(tier) = system.tiers.at(tier).phy.gbyte_per_s();
   wire(system.topology);
+  if (system.topology.has_nodes()) {
+    repeat_node(system.topology.endpoints());
+    add_network(system.topology);
+  }
+  memory_nodes_ = system.topology.memory_nodes;
   measure_levels();
 }
 
@@ -67,17 +75,49 @@ void Topology::measure_levels() {
   }
 }
 
+unsigned Topology::tier_of(ChipId chip) const {
+  unsigned tier = kMaxTiers;
+  for (const Peer& peer : peers_[chip]) {
+    if (levels_[peer.chip] < levels_[chip]) tier = std::min<unsigned>(tier, peer.tier);
+  }
+  return tier;
+}
+
 std::string Topology::name(ChipId chip) const {
-  return is_gpu(chip) ? "gpu" + std::to_string(chip) : "switch" + std::to_string(chip - gpus_);
+  if (is_nic(chip)) return fmt::format("nic{}", chip + nics_ - chips());
+  if (is_switch(chip)) return fmt::format("switch{}", chip - gpus_);
+  return is_memory_node(chip) ? fmt::format("memory{}", chip + memory_nodes_ - gpus_)
+                              : fmt::format("gpu{}", chip);
+}
+
+ChipId Topology::chip_named(std::string_view name) const {
+  for (ChipId chip = 0; chip < chips(); ++chip) {
+    if (this->name(chip) == name) return chip;
+  }
+  std::vector<std::string> ranges;
+  for (const auto& [kind, count] :
+       {std::pair("gpu", gpus_ - memory_nodes_), std::pair("memory", memory_nodes_),
+        std::pair("switch", switches()), std::pair("nic", nics_)}) {
+    if (count != 0) ranges.push_back(fmt::format("{0}0 to {0}{1}", kind, count - 1));
+  }
+  throw InputError(fmt::format("there is no chip '{}'; the chips are {}", name, fmt::join(ranges, " and ")));
+}
+
+double Topology::usable_gbyte_per_s(const Peer& peer) const {
+  return std::min(gbyte_per_s(peer), gbyte_per_s(is_nic(peer.chip) ? peers_[peer.chip].back() : peer));
 }
 
 double Topology::gbyte_per_s_per_gpu() const {
-  std::array<double, kMaxTiers> links{};
+  std::array<double, kMaxLinkKinds> links{};
+  std::array<double, kMaxLinkKinds> rates{};
   for (ChipId gpu = 0; gpu < gpus_; ++gpu) {
-    for (const Peer& peer : peers_[gpu]) ++links.at(peer.tier);
+    for (const Peer& peer : peers_[gpu]) {
+      ++links.at(peer.tier);
+      rates.at(peer.tier) = usable_gbyte_per_s(peer);
+    }
   }
   double sum = 0;
-  for (int tier = 0; tier < kMaxTiers; ++tier) sum += links.at(tier) / gpus_ * gbyte_per_s_.at(tier);
+  for (int kind = 0; kind < kMaxLinkKinds; ++kind) sum += links.at(kind) / gpus_ * rates.at(kind);
   return sum;
 }
 
@@ -106,7 +146,8 @@ std::vector<std::uint8_t> Topology::sides() const {
 
 bool Topology::loops_back() const {
   return !gpus_forward_ && std::all_of(peers_.begin(), peers_.begin() + gpus_, [&](const auto& ports) {
-    return std::ranges::any_of(ports, [&](const Peer& peer) { return !is_gpu(peer.chip); });
+    return std::ranges::any_of(
+        ports, [&](const Peer& peer) { return !is_gpu(peer.chip) && !is_in_network(peer.chip); });
   });
 }
 

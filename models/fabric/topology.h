@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/base/ids.h"
@@ -11,15 +12,16 @@
 
 namespace flitwise {
 
-// The wiring of a fabric, and what its routes may do. Chips 0 to gpus-1 are the GPUs; switches follow.
+// The wiring of a fabric, and what its routes may do. The GPUs come first, with any memory nodes among
+// them as the last; switches follow, and then the NICs.
 class Topology {
  public:
   // Where a port leads.
   struct Peer {
     ChipId chip;
     Port port;
-    std::uint8_t tier;
-    std::uint8_t dimension;  // of a torus, or 1 outside a node; routes take the lower ones first
+    std::uint8_t tier;       // or another kind of link
+    std::uint8_t dimension;  // of a torus or a mesh; routes take the lower ones first
   };
 
   // Throws an InputError for a wiring that cannot be built.
@@ -27,15 +29,28 @@ class Topology {
 
   ChipId gpus() const { return gpus_; }
   ChipId chips() const { return static_cast<ChipId>(peers_.size()); }
-  ChipId switches() const { return chips() - gpus_; }
+  ChipId switches() const { return chips() - gpus_ - nics_; }
   bool is_gpu(ChipId chip) const { return chip < gpus_; }
+  bool is_switch(ChipId chip) const { return chip >= gpus_ && !is_nic(chip); }
+  bool is_nic(ChipId chip) const { return chip >= chips() - nics_; }
+  bool is_memory_node(ChipId chip) const { return is_gpu(chip) && chip >= gpus_ - memory_nodes_; }
+  // Of a switch: that of its links towards the GPUs, from 0.
+  unsigned tier_of(ChipId chip) const;
+  // A fabric without nodes is one.
+  unsigned node_of(ChipId gpu) const { return gpu / node_size_; }
+  // Whether it is a NIC, or a switch between nodes.
+  bool is_in_network(ChipId chip) const { return chip >= first_in_network_; }
   const std::vector<Peer>& ports(ChipId chip) const { return peers_[chip]; }
-  // Such as gpu3 or switch0.
+  // Such as gpu3, memory0, switch0 or nic3.
   std::string name(ChipId chip) const;
+  // Throws an InputError that lists the names.
+  ChipId chip_named(std::string_view name) const;
 
   // Of a link, one way.
   double gbyte_per_s(const Peer& peer) const { return gbyte_per_s_[peer.tier]; }
-  // A GPU's summed link rate, one way: the mean, where GPUs differ.
+  // What a GPU can send by a port: through a NIC, no more than that passes on.
+  double usable_gbyte_per_s(const Peer& peer) const;
+  // The sum of those: the mean, where GPUs differ.
   double gbyte_per_s_per_gpu() const;
 
   bool gpus_forward() const { return gpus_forward_; }
@@ -52,9 +67,20 @@ class Topology {
   bool is_symmetric() const { return is_symmetric_; }
   // Whether a source uses every port from which the destination can be reached, however far it is.
   bool uses_unequal_paths() const { return uses_unequal_paths_; }
-  // A route of a dragonfly leaves a group only for the group of its destination.
+  // A route between nodes goes from its source straight into the network, and from there to its destination.
+  bool keeps_to_its_node(ChipId from, ChipId to, ChipId dst) const {
+    if (nodes_.empty()) return true;
+    if (is_in_network(from)) return is_in_network(to) || to == dst;
+    return is_in_network(to) == (nodes_[from] != nodes_[dst]);
+  }
+  // The switches of other nodes are on no route to a GPU.
+  bool may_pass(ChipId chip, ChipId dst) const {
+    return nodes_.empty() || is_gpu(chip) || is_in_network(chip) || nodes_[chip] == nodes_[dst];
+  }
+  // A shortest route of a dragonfly also leaves a group only for the group of its destination.
   bool may_hop(ChipId from, ChipId to, ChipId dst) const {
-    return groups_.empty() || groups_[to] == groups_[from] || groups_[to] == groups_[dst];
+    return keeps_to_its_node(from, to, dst) && (groups_.empty() || is_in_network(from) || is_in_network(to) ||
+                                                groups_[to] == groups_[from] || groups_[to] == groups_[dst]);
   }
   // Chips are ordered by their distance from the nearest GPU, and then by number.
   LayerRule::Side side(ChipId chip, Port port) const {
@@ -71,23 +97,30 @@ class Topology {
   void wire(const TopologyConfig& config);
   void add_planes(const TopologyConfig& config, int tier);
   void add_fat_tree(const TopologyConfig& config, int plane);
-  void add_node_tree(const TopologyConfig& config);
   void add_meshes(ChipId first, ChipId end, ChipId size, int cables, int tier);
   void add_hybrid_cube_mesh();
   void add_dimensions(const TopologyConfig& config);
   void add_dragonfly(const TopologyConfig& config);
   void add_pcie_tree(const TopologyConfig& config);
   void add_listed(const Wiring& wiring);
+  void repeat_node(ChipId gpus);
+  void add_network(const TopologyConfig& config);
 
   ChipId gpus_;
+  ChipId memory_nodes_ = 0;
+  ChipId nics_ = 0;
+  ChipId node_size_;
+  ChipId first_in_network_ = ~ChipId{0};
   bool gpus_forward_;
   bool is_symmetric_;
   bool uses_unequal_paths_;
   int cables_ = 0;
-  std::array<double, kMaxTiers> gbyte_per_s_{};
+  std::array<double, kMaxLinkKinds> gbyte_per_s_{};
   std::vector<std::vector<Peer>> peers_;
   std::vector<unsigned> levels_;
-  std::vector<unsigned> groups_;  // by chip, in a dragonfly
+  // By chip, but for those of the network.
+  std::vector<unsigned> groups_;  // in a dragonfly
+  std::vector<unsigned> nodes_;   // where there are nodes
 };
 
 }  // namespace flitwise

@@ -10,6 +10,7 @@
 
 #include "models/base/ring.h"
 #include "models/interfaces/layers.h"
+#include "models/interfaces/node_reach.h"
 
 namespace flitwise {
 
@@ -50,9 +51,11 @@ class Engine {
     bool is_short = false;  // it needs one turn
   };
 
-  Engine(unsigned packet_bytes, std::optional<int> requests, unsigned contexts, unsigned turn_bytes)
+  Engine(unsigned packet_bytes, NodeReach reach, std::optional<int> requests, unsigned contexts,
+         unsigned turn_bytes)
       : free_requests_(requests.value_or(INT_MAX)),
         packet_bytes_(packet_bytes),
+        reach_(reach),
         contexts_(contexts),
         turn_bytes_(turn_bytes) {}
 
@@ -138,7 +141,8 @@ class Engine {
   Job* cut(Time now, EnginePace& pace, Packet& packet) {
     Job& job = jobs_.front();
     Operation& rest = job.rest;
-    const std::uint64_t to_boundary = packet_bytes_ - (rest.address & (packet_bytes_ - 1));
+    const unsigned most = reach_.is_remote(rest.dst) ? reach_.nic_packet_bytes : packet_bytes_;
+    const std::uint64_t to_boundary = most - (rest.address & (most - 1));
     // A wait or a block stays on the GPU, and is neither cut nor paced.
     const bool is_whole = rest.kind == OpKind::kWait || rest.flags.is_block;
     const auto bytes = static_cast<std::uint16_t>(is_whole ? rest.bytes : std::min(rest.bytes, to_boundary));
@@ -200,6 +204,7 @@ class Engine {
   std::uint32_t with_short_ = 0;  // streams
   int free_requests_;
   unsigned packet_bytes_;
+  NodeReach reach_;
   unsigned contexts_;
   unsigned turn_bytes_;
   unsigned sent_in_turn_ = 0;

@@ -8,29 +8,41 @@ namespace flitwise {
 Gpu::Gpu(GpuDescription description, const ChipContext& context)
     : Chip(description.chip,
            {Clock::from_ghz(description.gpu.clock_ghz),
-            static_cast<unsigned>(description.transaction.queue_flits), description.packet, ".transaction"},
+            static_cast<unsigned>(description.transaction.queue_flits), description.packet, ".transaction",
+            description.io_die ? IoDie::kPlace : ""},
            context),
       transaction(description.id, description.transaction, description.packet, description.chip.routing,
-                  router, description.chip.ports.size(), clock(), context),
-      issue_(description.gpu, clock(), context),
-      memory_(description.gpu, clock(), *context.spans) {
+                  router, description.chip.ports.size(), clock(), context, description.reach),
+      issue_(description.gpu, description.reach, description.memory_nodes, clock(), context),
+      memory_(
+          description.id < description.memory_nodes.first ? description.gpu : description.memory_nodes.config,
+          clock(), *context.spans) {
   const auto ports = static_cast<unsigned>(description.chip.ports.size());
+  // From the transaction layer towards the links.
   LinkClient* client = &transaction;
+  if (description.io_die) {
+    const IoDie::Description die{*description.io_die, description.packet, ports,
+                                 static_cast<unsigned>(description.transaction.queue_flits)};
+    io_die_ = std::make_unique<IoDie>(die, clock(), transaction, context);
+    client = io_die_.get();
+  }
   if (context.cells != nullptr && context.cells->edge == CellEdgePlace::kGpu) {
     cells_ = std::make_unique<GpuCellEdge>(description.id, ports, clock(),
-                                           GpuCellEdge::Neighbours{&link, &transaction, &router}, context);
-
+                                           GpuCellEdge::Neighbours{&link, client, &router}, context);
     client = cells_.get();
   } else if (description.forwarding) {
-    forwarder_ =
-        std::make_unique<Forwarder>(description.id, ports, from_ns(description.gpu.forward_ns), clock(),
-                                    Forwarder::Neighbours{&link, &transaction, &router}, context);
+    const Forwarder::Description forwarder{description.id, ports, from_ns(description.gpu.forward_ns),
+                                           io_die_ ? IoDie::kPlace : ""};
+    forwarder_ = std::make_unique<Forwarder>(forwarder, clock(),
+                                             Forwarder::Neighbours{&link, client, &router}, context);
     client = forwarder_.get();
     set_forwarding(*description.forwarding);
   }
   has_transit_ = client != &transaction;
   link.receiver.connect(*client);
-  transaction.connect(cells_ ? static_cast<LinkService&>(*cells_) : link, issue_, *this);
+  LinkService& below = cells_ ? static_cast<LinkService&>(*cells_) : link;
+  if (io_die_) io_die_->connect(below);
+  transaction.connect(io_die_ ? *io_die_ : below, issue_, *this);
   issue_.connect(transaction, cells_.get());
 }
 
@@ -61,6 +73,12 @@ unsigned Gpu::load(Port port, Vc vc) {
          (forwarder_ ? forwarder_->backlog(port, vc) : 0);
 }
 
+unsigned Gpu::total_load(Port port) {
+  unsigned sum = 0;
+  for (Vc vc = 0; vc < link.port(port).vcs; ++vc) sum += load(port, vc);
+  return sum;
+}
+
 void Gpu::take_loss(Time now, const Loss& loss) {
   cycle_ = clock().ceil(now);
   if (loss.header.flags.is_cell) {
@@ -89,27 +107,34 @@ void Gpu::warm_traffic(Time until) {
 
 [[gnu::always_inline]] inline Cycle Gpu::step(Cycle cycle) {
   receive_frames(cycle);
-  // Who has the first claim on the send queues varies without a period, so that neither side starves.
   const bool has_transit = has_transit_;
-  if (has_transit && forwarder_ && mix(cycle) % 2 == 0) forwarder_->step(cycle);
+  if (has_transit) step_transit_early(cycle);
   if (memory_.next_event() <= cycle) memory_.step(cycle, transaction);
   transaction.step(cycle);
   issue_.step(cycle);
-  if (has_transit) step_transit(cycle);
+  if (has_transit) step_transit_late(cycle);
   transmit_frames(cycle);
 
-  Cycle next = std::min({next_port_event(cycle), memory_.next_event(), transaction.next_event(cycle),
-                         issue_.next_event(cycle)});
-  if (has_transit) next = std::min(next, cells_ ? cells_->next_event(cycle) : forwarder_->next_event(cycle));
-  return std::max(cycle + 1, next);
+  const Cycle in_transit = has_transit ? next_transit_event(cycle) : kNever;
+  return std::max(cycle + 1, std::min({in_transit, next_port_event(cycle), memory_.next_event(),
+                                       transaction.next_event(cycle), issue_.next_event(cycle)}));
 }
 
-void Gpu::step_transit(Cycle cycle) {
-  if (cells_) {
-    cells_->step(cycle);
-  } else if (mix(cycle) % 2 != 0) {
-    forwarder_->step(cycle);
-  }
+// Who has the first claim on the send queues varies without a period, so that neither side starves.
+void Gpu::step_transit_early(Cycle cycle) {
+  if (io_die_) io_die_->step_inward(cycle);
+  if (forwarder_ && mix(cycle) % 2 == 0) forwarder_->step(cycle);
+}
+
+void Gpu::step_transit_late(Cycle cycle) {
+  if (io_die_) io_die_->step_outward(cycle);
+  if (cells_) cells_->step(cycle);
+  if (forwarder_ && mix(cycle) % 2 != 0) forwarder_->step(cycle);
+}
+
+Cycle Gpu::next_transit_event(Cycle cycle) {
+  return std::min({io_die_ ? io_die_->next_event(cycle) : kNever, cells_ ? cells_->next_event(cycle) : kNever,
+                   forwarder_ ? forwarder_->next_event(cycle) : kNever});
 }
 
 void Gpu::advance(Time until) {

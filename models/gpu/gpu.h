@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "models/chip/chip.h"
-#include "models/gpu/forwarder.h"
+#include "models/chip/forwarder.h"
 #include "models/gpu/gpu_cell_edge.h"
+#include "models/gpu/io_die.h"
 #include "models/gpu/issue_unit.h"
 #include "models/gpu/memory_unit.h"
 #include "models/transaction/transaction_layer.h"
@@ -20,9 +21,12 @@ struct GpuDescription {
   TransactionConfig transaction;
   PacketFormat packet;
   std::optional<Forwarding> forwarding{};  // where routes lead through GPUs
+  std::optional<IoDieConfig> io_die{};     // with its buffer's size
+  NodeReach reach{};
+  MemoryNodes memory_nodes{};
 };
 
-// A GPU as the fabric sees it.
+// A GPU as the fabric sees it. A memory node is one that is given no work.
 class Gpu final : public Chip, private TransactionTarget {
  public:
   Gpu(GpuDescription description, const ChipContext& context);
@@ -36,6 +40,8 @@ class Gpu final : public Chip, private TransactionTarget {
   void add_to(CellEdge::Stats& sum) const;
   // Null if it has none.
   CellEdge* cell_edge() { return cells_ ? &cells_->edge : nullptr; }
+
+  const IoDie* io_die() const { return io_die_.get(); }
 
   // Between windows: a workload has an operation that no completion has brought about.
   void look_again();
@@ -56,14 +62,18 @@ class Gpu final : public Chip, private TransactionTarget {
 
  private:
   Cycle step(Cycle cycle);
-  [[gnu::noinline]] void step_transit(Cycle cycle);
+  [[gnu::noinline]] void step_transit_early(Cycle cycle);
+  [[gnu::noinline]] void step_transit_late(Cycle cycle);
+  [[gnu::noinline]] Cycle next_transit_event(Cycle cycle);
   Cycle ready_for(const Packet& request) const override { return memory_.ready_for(request); }
   void serve(Cycle cycle, Packet* request) override;
   unsigned load(Port port, Vc vc) override;
+  unsigned total_load(Port port) override;
 
   std::unique_ptr<GpuCellEdge> cells_;
+  std::unique_ptr<IoDie> io_die_;
   std::unique_ptr<Forwarder> forwarder_;  // where routes lead through GPUs
-  bool has_transit_ = false;  // one of those two stands between the link and the transaction layer
+  bool has_transit_ = false;              // one of those stands between the link and the transaction layer
   IssueUnit issue_;
   MemoryUnit memory_;
 };

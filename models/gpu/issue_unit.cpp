@@ -6,7 +6,8 @@
 
 namespace flitwise {
 
-IssueUnit::IssueUnit(const GpuConfig& config, Clock clock, const ChipContext& context)
+IssueUnit::IssueUnit(const GpuConfig& config, NodeReach reach, const MemoryNodes& memory_nodes, Clock clock,
+                     const ChipContext& context)
     : clock_(clock),
       on_die_(from_ns(config.on_die_ns)),
       packets_(context.packets),
@@ -16,11 +17,13 @@ IssueUnit::IssueUnit(const GpuConfig& config, Clock clock, const ChipContext& co
           context.spans->add({.site = Span::Site::kEnd, .stages = {{"clock_sync"}, {"on_die", on_die_}}})),
       paces_{EnginePace(config.compute_gbyte_per_s, config.write_gbyte_per_s),
              EnginePace(config.copy_gbyte_per_s, config.write_gbyte_per_s)},
-      classes_(context.classes, 1) {
+      classes_(context.classes, 1),
+      first_memory_node_(memory_nodes.first),
+      in_memory_node_(from_ns(memory_nodes.config.on_die_ns)) {
   for (unsigned each = 0; each < context.classes.count; ++each) {
-    engines_.emplace_back(config.compute_packet_bytes, config.compute_requests, config.engine_contexts,
+    engines_.emplace_back(config.compute_packet_bytes, reach, config.compute_requests, config.engine_contexts,
                           config.engine_turn_bytes);
-    engines_.emplace_back(config.copy_packet_bytes, config.copy_requests, config.engine_contexts,
+    engines_.emplace_back(config.copy_packet_bytes, reach, config.copy_requests, config.engine_contexts,
                           config.engine_turn_bytes);
   }
 }
@@ -197,7 +200,7 @@ std::vector<IssueUnit::LongAccess> IssueUnit::long_accesses() const {
   for (const Engine& engine : engines_) {
     for (std::uint32_t place = 0; place < engine.jobs().size(); ++place) {
       const Engine::Job& job = engine.jobs()[place];
-      if (job.bytes <= kLongestShort || job.rest.flags.posted) continue;
+      if (job.bytes <= kLongestShort || job.rest.flags.posted || job.rest.flags.signals) continue;
       const std::uint64_t left = outstanding_[job.number].bytes_left;
       std::uint64_t until_release = job.rest.bytes;
       for (const Stream& stream : streams_) {
@@ -264,7 +267,8 @@ void IssueUnit::finish_answered(Cycle cycle, const Packet& packet) {
     if (engine.idle()) busy_ &= ~bit(index);
   }
   if (op.bytes_left == 0) {
-    const std::array ends{Mark(turn_span_, on_die_), Mark(return_span_, back - packet.stamp)};
+    const std::array ends{Mark(turn_span_, packet.src < first_memory_node_ ? on_die_ : in_memory_node_),
+                          Mark(return_span_, back - packet.stamp)};
     complete(packet, {op.id, op.issued, back, op.value, &packet, source_span_, ends, op.status, op.retries});
     outstanding_.give_back(packet.op);
     look_ahead(stream);

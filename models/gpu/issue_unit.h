@@ -18,6 +18,12 @@
 
 namespace flitwise {
 
+// The last endpoints of a fabric may be these.
+struct MemoryNodes {
+  unsigned first = kMaxGpus;
+  GpuConfig config{};  // of which only the die and the memory count
+};
+
 // Takes operations from a GPU's workloads, in each one's order within a traffic class, and reports their
 // completion. An operation reaches its engine a die crossing after its issue, and not before the engines have
 // cut all that it overlaps.
@@ -35,7 +41,8 @@ class IssueUnit final : public TransactionInitiator {
   // Why an engine that has work cuts no packet, but for its own rate.
   enum class Hold : std::uint8_t { kNone, kTags, kRequests, kQueues };
 
-  IssueUnit(const GpuConfig& config, Clock clock, const ChipContext& context);
+  IssueUnit(const GpuConfig& config, NodeReach reach, const MemoryNodes& memory_nodes, Clock clock,
+            const ChipContext& context);
 
   // Before the run.
   void connect(TransactionService& transaction, const DestinationGate* gate);
@@ -140,6 +147,8 @@ class IssueUnit final : public TransactionInitiator {
   std::unique_ptr<ClassBacklog> backlog_;  // of the first stream, if it mixes classes
   Slots<Outstanding> outstanding_;
   ClassArbiter classes_;
+  unsigned first_memory_node_;
+  Time in_memory_node_;  // its die crossing
   // Bytes that have arrived of posted stores longer than a packet, by source and number.
   std::map<std::pair<GpuId, std::uint32_t>, std::uint64_t> partly_posted_;
 };

@@ -28,6 +28,11 @@ struct KernelConfig {
   int moe_channels = 64;
   double moe_gbyte_per_s = 40;
   int combine_tokens = 5;  // that a channel adds up at once
+  // Of an MoE layer whose tokens cross the network once for each node.
+  int by_node_channels = 20;
+  double by_node_gbyte_per_s = 19;
+  double by_node_dispatch_launch_ns = 28000;
+  double by_node_combine_launch_ns = 48000;
 
   int slots = 8;  // of a connection's buffer, a slice each
   int ll_slice_bytes = 8192;
@@ -35,6 +40,7 @@ struct KernelConfig {
   int simple_slice_bytes = 524288;
   double poll_ns = 150;    // from reading a flag until the channel goes on
   double fence_ns = 1500;  // from the last response of a slice until its flag is stored
+  double proxy_ns = 1000;  // from then until a slice for another node is handed to the NIC
 
   Launch launch = Launch::kStream;
   double launch_ns = 5500;

@@ -36,6 +36,7 @@ struct LinkContext {
   Clock clock;
   PhyService* phy;
   LinkAlarms* alarms;
+  SpanKey queue_span;
   TrafficClasses classes;
 };
 

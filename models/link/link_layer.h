@@ -46,8 +46,9 @@ class LinkLayer final : public LinkService, private ChannelArbiter::Queues {
   struct Description {
     std::string_view chip;  // outlives the layer
     std::vector<const LinkProfile*> ports;
-    unsigned queue_flits;    // a transmit queue has room while it holds fewer
-    PacketFormat packing{};  // of a GPU; a switch packs nothing
+    unsigned queue_flits;      // a transmit queue has room while it holds fewer
+    PacketFormat packing{};    // of a GPU; a switch packs nothing
+    std::string_view place{};  // as in Span
   };
 
   LinkLayer(const Description& description, EventCalendar& calendar, PhyService& phy,

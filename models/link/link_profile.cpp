@@ -22,7 +22,6 @@ LinkProfile::LinkProfile(const LinkConfig& config, const WireTiming& wire, const
       frame_capacity(config.framing == Framing::kFixed ? config.frame_bytes - overhead_bytes
                                                        : Framer::kOnePacket),
       frame_size(std::max(1U, frame_capacity)),
-      queue_span(spans.add({.site = Span::Site::kChip, .order = 9, .stages = {{"link_queue"}}})),
       wire_span(spans.add({.site = Span::Site::kNextCable,
                            .stages = {{"serialise"},
                                       {"serdes", wire.serdes},

@@ -42,7 +42,6 @@ struct LinkProfile {
   std::uint32_t overhead_bytes;
   std::uint32_t frame_capacity;  // for a Framer
   Clock frame_size;              // the same, of fixed frames
-  SpanKey queue_span;
   SpanKey wire_span;
   SpanKey codeword_span;
   SpanKey replay_span;

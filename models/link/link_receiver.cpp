@@ -52,7 +52,10 @@ void LinkReceiver::deliver_unusual(Cycle cycle, LinkPort& port, Packet* packet) 
 Packet* LinkReceiver::poisoned_copy(LinkPort& port, const Packet& packet) {
   Packet* const copy = packets_->copy(packet);
   if (packet.flags.is_bundle) copy->address = packet.bundle.path_key;
-  copy->flags = {.travels_alone = true, .is_cell = packet.flags.is_cell, .poisoned = true};
+  copy->flags = {.travels_alone = true,
+                 .is_cell = packet.flags.is_cell,
+                 .poisoned = true,
+                 .has_via = packet.flags.has_via};
   copy->operands = {};
   port.channels[copy->vc].uncounted += copy->flits;
   ++stats_.packets_poisoned;

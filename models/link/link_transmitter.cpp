@@ -154,7 +154,7 @@ bool LinkTransmitter::send_controls(Cycle cycle, LinkPort& port, Cycle slot) {
     Framer::Inputs in;
     Packet* const packet = port.framer.busy() ? nullptr : take_packet(port);
     if (packet != nullptr) {
-      packet->mark(profile.queue_span, profile.timing.slot.edge(slot));
+      packet->mark(link_.queue_span, profile.timing.slot.edge(slot));
       packet->next = nullptr;
       uses_[port.index].count(*packet, profile);
       *std::exchange(chain_end, &packet->next) = packet;

@@ -57,6 +57,7 @@ struct OpFlags {
   bool is_bundle : 1 = false;      // it holds several transactions, and is none itself
   bool poisoned : 1 = false;       // what went on of a frame that then failed its check; only its size counts
   bool rounds_up : 1 = false;      // in a switch: its transfers take the whole of their last cycle
+  bool has_via : 1 = false;        // it has yet to pass the GPU that its route leads by way of
 };
 
 // An operation with this class takes that of its workload.

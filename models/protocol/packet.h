@@ -100,7 +100,10 @@ struct Packet {
   std::uint8_t retries = 0;
   OpStatus status = OpStatus::kOk;
   DataType type = DataType::kNone;
-  GroupId group = 0;
+  union {
+    GroupId group = 0;
+    GpuId via;  // with flags.has_via
+  };
   std::uint32_t op = 0;  // the source's number for the operation
   std::uint32_t tag = 0;
   std::uint32_t serial = 0;  // of a guarded request; a retry keeps it

@@ -28,6 +28,7 @@ struct Span {
   Site site = Site::kChip;
   int order = 0;  // among the spans of one place: 0 on arrival, rising towards departure
   std::vector<Stage> stages;
+  std::string_view place{};  // at a chip: the name of a place of its own, such as nic
   bool operator==(const Span&) const = default;
 };
 

@@ -23,6 +23,8 @@ class RouteTable {
   // Puts the entries of each port side by side.
   void sort_ports();
 
+  bool empty() const { return destinations_ == 0; }
+  std::span<const Port> ports_to(GpuId dst) const { return ports(group_of(dst)); }
   unsigned groups() const { return static_cast<unsigned>(starts_.size() - 1); }
   unsigned group_of(GpuId dst) const { return group_of_.empty() ? 0 : group_of_[dst]; }
   std::span<const Port> ports(unsigned group) const {

@@ -46,17 +46,17 @@ Switch::Switch(SwitchDescription description, const ChipContext& context)
   link.receiver.connect(cells_ ? static_cast<LinkClient&>(*cells_) : routing_);
   set_forwarding(description.config.forwarding);
   if (cells_) cells_->feed(routing_);
-  if (context.groups == nullptr) return;
+  if (context.groups == nullptr || description.config.reduction_entries == 0) return;
   const ReductionUnit::Neighbours neighbours{&inner_link(), &router, routing_.delay()};
-  reduction_ = std::make_unique<ReductionUnit>(description.config, description.chip.routing.gpu_at, clock(),
-                                               neighbours, context);
+  reduction_ = std::make_unique<ReductionUnit>(description.config, description.chip.routing.gpu_at,
+                                               std::move(description.tree), clock(), neighbours, context);
 }
 
 void Switch::take_loss(Time now, const Loss& loss) {
   cycle_ = clock().ceil(now);
   if (loss.header.flags.is_cell) {
     cells_->take_loss(cycle_, loss.header);
-  } else {
+  } else if (reduction_) {
     reduction_->take_loss(cycle_, loss.header);
   }
 }
@@ -84,7 +84,10 @@ void Switch::advance(Time until) {
     if (cells_) cells_->copy_room();
     receive_frames(cycle);
     routing_.step(
-        cycle, [&](Packet* packet) { return is_for_group(packet->kind) && reduction_->take(cycle, packet); },
+        cycle,
+        [&](Packet* packet) {
+          return is_for_group(packet->kind) && reduction_ && reduction_->take(cycle, packet);
+        },
         [&](Packet* packet, Port output, Vc vc) { core_->accept(packet, output, vc); });
     // Who has the first claim on the send queues varies without a period, so that neither side starves.
     const bool reduces_first = reduction_ && mix(cycle) % 2 == 0;

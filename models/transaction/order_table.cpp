@@ -18,7 +18,9 @@ OrderTable::OrderTable(unsigned tags, unsigned line_bytes, Scope scope)
       scope_(scope) {}
 
 std::uint32_t& OrderTable::youngest(const Entry& entry) {
-  return youngest_[((scope_.groups ? 0 : mix(entry.dst)) + (entry.address >> line_shift_)) &
+  const bool is_remote = scope_.reach.is_remote(entry.dst);
+  const int shift = is_remote ? std::countr_zero(scope_.reach.nic_packet_bytes) : line_shift_;
+  return youngest_[((scope_.groups && !is_remote ? 0 : mix(entry.dst)) + (entry.address >> shift)) &
                    (youngest_.size() - 1)];
 }
 

@@ -5,6 +5,7 @@
 
 #include "models/base/fifo.h"
 #include "models/base/slots.h"
+#include "models/interfaces/node_reach.h"
 #include "models/protocol/packet.h"
 
 namespace flitwise {
@@ -18,6 +19,7 @@ class OrderTable {
   struct Scope {
     bool unicast = true;
     bool groups = false;
+    NodeReach reach{};
   };
 
   OrderTable(unsigned tags, unsigned line_bytes, Scope scope);

@@ -10,9 +10,9 @@ namespace flitwise {
 
 TransactionLayer::TransactionLayer(GpuId gpu, const TransactionConfig& config, const PacketFormat& format,
                                    const Routing& routing, Router& router, unsigned ports, Clock clock,
-                                   const ChipContext& context)
+                                   const ChipContext& context, NodeReach reach)
     : gpu_(gpu),
-      vc_pairs_(context.vcs / 2 / routing.layering.layers / context.classes.count),
+      vc_pairs_(context.vcs / 2 / routing.layering.all_layers() / context.classes.count),
       layer_vcs_(2 * vc_pairs_ * context.classes.count),
       orders_local_(context.groups != nullptr || context.classes.count > 1),
       has_classes_(context.classes.count > 1),
@@ -37,7 +37,8 @@ TransactionLayer::TransactionLayer(GpuId gpu, const TransactionConfig& config, c
         .timeout = std::max<Cycle>(1, clock.ceil(context.request_timeout)),
         .retry_span = context.spans->add({.site = Span::Site::kChip, .order = 2, .stages = {{"retry"}}})});
   }
-  const OrderTable::Scope scope{.unicast = guard_ || !router.keeps_order(), .groups = groups_ != nullptr};
+  const OrderTable::Scope scope{
+      .unicast = guard_ || !router.keeps_order(), .groups = groups_ != nullptr, .reach = reach};
   if (scope.unicast || orders_local_)
     order_.emplace(config.tags * context.classes.count, router_->line_bytes(), scope);
 }
@@ -142,9 +143,10 @@ void TransactionLayer::respond(Cycle cycle, Packet* packet) {
   // Every leg starts in the first layer of channels.
   if (packet->vc >= layer_vcs_) packet->vc %= layer_vcs_;
   ++packet->vc;
+  packet->flags.has_via = false;
   set_size(*packet, format_.response_bytes(packet->kind, packet->bytes));
   // A member answers by the port of its request, to reach the switch that holds the entry.
-  packet->output = packet->flags.is_member ? packet->input : router_->choose(*packet);
+  packet->output = packet->flags.is_member ? packet->input : router_->start(*packet);
   if (packet->output == kNoPort) [[unlikely]] {
     ++class_of(*packet).free_services;
     packet->status = OpStatus::kUnreachable;

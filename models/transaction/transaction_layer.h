@@ -32,7 +32,7 @@ class TransactionLayer final : public TransactionService, public LinkClient {
 
   TransactionLayer(GpuId gpu, const TransactionConfig& config, const PacketFormat& format,
                    const Routing& routing, Router& router, unsigned ports, Clock clock,
-                   const ChipContext& context);
+                   const ChipContext& context, NodeReach reach = {});
   ~TransactionLayer() override;
 
   // Before the run.
@@ -92,9 +92,9 @@ class TransactionLayer final : public TransactionService, public LinkClient {
   bool orders_local(const Packet& packet) const {
     return orders_local_ && is_tagged(packet) && !packet.flags.is_block;
   }
-  Port choose_port(const Packet& request) {
+  Port choose_port(Packet& request) {
     return is_for_group(request.kind) ? router_->choose_for_group(request, (*groups_)[request.group])
-                                      : router_->choose(request);
+                                      : router_->start(request);
   }
   ClassState& class_of(const Packet& packet) { return classes_[packet.traffic_class]; }
   void set_size(Packet& packet, int wire_bytes) const;

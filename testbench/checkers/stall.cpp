@@ -52,9 +52,11 @@ std::vector<std::string> cyclic_waits(Fabric& fabric) {
     }
   }
   if (blocked.empty()) return {};
-  const ChannelGraph graph(topology, shortest_routes(topology).tables, fabric.layers());
-  const unsigned width = fabric.vcs() / fabric.layers();
-  for (unsigned first = 0; first < width; ++first) {
+  const RoutePlan& plan = fabric.plan();
+  const ChannelGraph graph(topology, shortest_routes(topology).tables, plan.layers);
+  const unsigned width = plan.vcs / plan.all_layers();
+  for (unsigned each = 0; each < plan.sets * width; ++each) {
+    const unsigned first = (each / width * plan.layers * width) + (each % width);
     const auto cycle = graph.find_cycle([&](const ChannelGraph::Channel& channel) {
       return blocked.contains({channel.chip, channel.port, first + (channel.layer * width)});
     });
@@ -78,9 +80,11 @@ Time stall_limit(const SystemConfig& config, const Fabric& fabric, bool has_back
                              to_ns(link.training));
   }
   const GpuConfig& gpu = config.gpu;
-  const double slowest_gbyte_per_s = std::min(
-      {gpu.compute_gbyte_per_s, gpu.copy_gbyte_per_s, gpu.write_gbyte_per_s, gpu.memory_gbyte_per_s});
-  const unsigned cables = fabric.diameter();
+  const RoutePlan& plan = fabric.plan();
+  const double slowest_gbyte_per_s =
+      std::min({gpu.compute_gbyte_per_s, gpu.copy_gbyte_per_s, gpu.write_gbyte_per_s, gpu.memory_gbyte_per_s,
+                config.endpoint(config.topology.endpoints() - 1).memory_gbyte_per_s});
+  const unsigned cables = std::max(fabric.diameter(), plan.detours.layers != 0 ? plan.detours.cables : 0);
   const double round_trip_ns = to_ns(idle_round_trip(config, fabric.tiers(), cables)) +
                                (2 * cables * replay_ns) + (2 * gpu.on_die_ns) +
                                (std::max(gpu.line_bytes(), gpu.engine_turn_bytes) / slowest_gbyte_per_s);

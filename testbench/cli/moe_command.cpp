@@ -15,13 +15,14 @@ constexpr std::uint64_t kMostTokens = 1 << 20;
 constexpr std::uint64_t kMostChoices = 1 << 28;
 constexpr std::uint64_t kMostCandidates = std::uint64_t{1} << 34;
 
-MoeRouting read_routing(const Arguments& arguments, Simulation& simulation, const MoeSpec& spec) {
+MoeRouting read_routing(const Arguments& arguments, Simulation& simulation, std::size_t ranks,
+                        unsigned own_tokens) {
   constexpr unsigned kUsualExperts = 256;
   const bool is_measured = arguments.has("--expert-load");
   MoeRouting routing{.kind = is_measured ? RoutingKind::kMeasured
                                          : read_choice<RoutingKind>(arguments, "--routing", kRoutingNames),
-                     .ranks = static_cast<unsigned>(spec.gpus.size()),
-                     .tokens = spec.tokens,
+                     .ranks = static_cast<unsigned>(ranks),
+                     .tokens = own_tokens,
                      .experts = kUsualExperts};
   const std::string name =
       is_measured ? "a run with --expert-load" : "--routing " + arguments.text("--routing");
@@ -48,6 +49,10 @@ MoeRouting read_routing(const Arguments& arguments, Simulation& simulation, cons
     throw InputError(fmt::format("{} experts leave some of {} GPUs without one; see --experts and --gpus",
                                  routing.experts, routing.ranks));
   routing.top_k = read_count(arguments, "--top-k", 1, routing.experts);
+  arguments.refuse_unless(simulation.config().topology.has_nodes(), "--nodes-per-token",
+                          "a system without nodes");
+  if (arguments.has("--nodes-per-token"))
+    routing.nodes_per_token = read_count(arguments, "--nodes-per-token", 1, routing.top_k);
   const std::uint64_t tokens = std::uint64_t{routing.ranks} * routing.tokens;
   if (tokens * routing.top_k > kMostChoices)
     throw InputError(fmt::format("GPUs x --tokens x --top-k may be at most {}", kMostChoices));
@@ -64,13 +69,13 @@ int run_moe(const Arguments& arguments) {
   const std::uint64_t element =
       std::array{1, 2, 2, 4}.at(read_choice<std::size_t>(arguments, "--dtype", kTypes));
   const std::uint64_t hidden = read_count(arguments, "--hidden", 1, 1 << 20);
-  MoeSpec spec{.gpus = read_group(arguments, simulation.config()),
-               .tokens = static_cast<unsigned>(read_count(arguments, "--tokens", 1, kMostTokens)),
-               .dispatch_bytes = hidden * element,
+  const std::vector<GpuId> gpus = read_group(arguments, simulation.config());
+  const auto tokens = static_cast<unsigned>(read_count(arguments, "--tokens", 1, kMostTokens));
+  MoeSpec spec{.dispatch_bytes = hidden * element,
                .combine_bytes = hidden * std::max<std::uint64_t>(2, element)};
-  if (spec.tokens * spec.combine_bytes > simulation.config().gpu.memory_bytes)
+  if (tokens * spec.combine_bytes > simulation.config().gpu.memory_bytes)
     throw InputError("--tokens of that --hidden size are more than gpu.memory_bytes");
-  const MoeRouting routing = read_routing(arguments, simulation, spec);
+  const MoeRouting routing = read_routing(arguments, simulation, gpus.size(), tokens);
   if (arguments.has("--expert-size") != arguments.has("--tflops"))
     throw InputError("--expert-size and --tflops go together");
   if (arguments.has("--tflops")) {
@@ -78,14 +83,16 @@ int run_moe(const Arguments& arguments) {
         .matrix_elements = static_cast<double>(hidden * read_count(arguments, "--expert-size", 1, 1 << 20)),
         .weight_bytes = static_cast<double>(element),
         .experts_per_gpu = static_cast<double>(ceil_div(routing.experts, routing.ranks)),
-        .selections_per_gpu = 1.0 * spec.tokens * routing.top_k,
-        .tokens_per_gpu = 1.0 * spec.tokens,
+        .selections_per_gpu = 1.0 * tokens * routing.top_k,
+        .tokens_per_gpu = 1.0 * tokens,
         .tflops =
             arguments.read("--tflops", [](std::string_view text) { return parse_within(text, 1e-3, 1e6); }),
         .memory_gbyte_per_s = simulation.config().gpu.memory_gbyte_per_s};
   }
-  MoeRouter router(routing, simulation.seed());
-  MoeJob job(spec, std::move(router), simulation.build());
+  const TokenExchange exchange(gpus, Topology(simulation.config()), routing,
+                               read_choice<MoeMethod>(arguments, "--method", kMoeMethodNames),
+                               simulation.seed());
+  MoeJob job(spec, exchange, simulation.build());
   const Result result = simulation.run(job);
 
   static constexpr auto kColumns = std::to_array<TextColumn>({{"phase", "Phase"},
@@ -98,10 +105,9 @@ int run_moe(const Arguments& arguments) {
                                                               {"hottest_gpu", "Hottest GPU"},
                                                               {"hottest_over_mean", "Over mean"},
                                                               {"gbyte_per_s_per_gpu", "GB/s per GPU"}});
-  return simulation.finish(result,
-                           report_text(fmt::format("MoE with {} tokens on each of {} GPUs of {}", spec.tokens,
-                                                   spec.gpus.size(), simulation.system().name),
-                                       result, kColumns));
+  return simulation.finish(result, report_text(fmt::format("MoE with {} tokens on each of {} GPUs of {}",
+                                                           tokens, gpus.size(), simulation.system().name),
+                                               result, kColumns));
 }
 
 }  // namespace flitwise

@@ -61,13 +61,8 @@ GpuId read_gpu(const Arguments& arguments, std::string_view name, const SystemCo
   return static_cast<GpuId>(read_count(arguments, name, 0, config.topology.gpus - 1));
 }
 
-ChipId parse_chip(std::string_view name, const Topology& topology) {
-  for (ChipId chip = 0; chip < topology.chips(); ++chip) {
-    if (topology.name(chip) == name) return chip;
-  }
-  throw InputError(fmt::format(
-      "there is no chip {}; the chips are gpu0 to gpu{}{}", in_quotes(name), topology.gpus() - 1,
-      topology.switches() == 0 ? "" : fmt::format(" and switch0 to switch{}", topology.switches() - 1)));
+GpuId read_target(const Arguments& arguments, std::string_view name, const SystemConfig& config) {
+  return static_cast<GpuId>(read_count(arguments, name, 0, config.topology.endpoints() - 1));
 }
 
 Groups read_groups(const Arguments& arguments, const SystemConfig& config, std::uint64_t threads) {

@@ -21,8 +21,8 @@ Enum read_choice(const Arguments& arguments, std::string_view name, std::span<co
 std::uint64_t read_count(const Arguments& arguments, std::string_view name, std::uint64_t least,
                          std::uint64_t most);
 GpuId read_gpu(const Arguments& arguments, std::string_view name, const SystemConfig& config);
-// Such as gpu3 or switch0.
-ChipId parse_chip(std::string_view name, const Topology& topology);
+// A GPU or a memory node.
+GpuId read_target(const Arguments& arguments, std::string_view name, const SystemConfig& config);
 // One of the kinds up to `last`.
 OpKind read_op(const Arguments& arguments, OpKind last);
 // Each --gpus is a count or a list. Without one, all GPUs are one group.

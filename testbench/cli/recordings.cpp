@@ -15,7 +15,7 @@ constexpr std::size_t kMostWaveChips = 64;
 std::vector<ChipId> parse_chips(std::string_view text, const Topology& topology) {
   std::vector<ChipId> chips;
   for (const std::string_view name : words_of(text, ", ")) {
-    const ChipId chip = parse_chip(name, topology);
+    const ChipId chip = topology.chip_named(name);
     if (std::ranges::count(chips, chip) == 0) chips.push_back(chip);
   }
   if (chips.empty()) throw InputError("no chip is listed; write names, such as gpu0,switch3");

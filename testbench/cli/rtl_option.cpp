@@ -26,7 +26,7 @@ struct RtlTarget {
 
 RtlTarget parse_rtl_target(std::string_view text, const Topology& topology) {
   const std::size_t dot = text.find('.');
-  const ChipId chip = parse_chip(text.substr(0, dot), topology);
+  const ChipId chip = topology.chip_named(text.substr(0, dot));
   if (dot == std::string_view::npos) return {chip, chip + 1, {}};
   const std::uint64_t port = parse_count(text.substr(dot + 1));
   if (port < topology.ports(chip).size()) return {chip, chip + 1, port};

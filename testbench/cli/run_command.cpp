@@ -162,8 +162,9 @@ int run_schedule(const Arguments& arguments, const TraceFormat& format, Simulati
 
 int run_native(const Arguments& arguments, Simulation& simulation) {
   const SystemConfig& config = simulation.config();
-  const Trace trace = read_trace(arguments.text("TRACE"),
-                                 {config.topology.gpus, config.gpu.memory_bytes, config.routing.classes});
+  const Trace trace = read_trace(
+      arguments.text("TRACE"),
+      {config.topology.gpus, config.gpu.memory_bytes, config.routing.classes, config.topology.memory_nodes});
   simulation.add_input(trace.name, trace.sha256);
   simulation.add_notes(trace.notes);
 

@@ -29,16 +29,17 @@ int measure_latency(const Arguments& arguments) {
   arguments.refuse_unless(false, for_group ? "--dst" : "--gpus", "--op " + arguments.text("--op"));
   if (for_group && access.bytes % 2 != 0)
     throw InputError("--bytes: an access to a group takes whole elements of 2 bytes");
-  access.dst = for_group ? access.src : read_gpu(arguments, "--dst", config);
+  access.dst = for_group ? access.src : read_target(arguments, "--dst", config);
   std::optional<Time> start = read_warmup(arguments);
   if (!start && !arguments.has("--background")) start = 0;
   const auto samples = static_cast<std::uint32_t>(read_count(arguments, "--samples", 1, kMostSamples));
   const Groups groups = for_group ? Groups{read_group(arguments, config)} : Groups{};
-  LatencyProbe job(access, samples, groups, start, simulation.build({.groups = groups}));
+  const Fabric& fabric = simulation.build({.groups = groups});
+  LatencyProbe job(access, samples, groups, start, fabric);
   const Result result = simulation.run(job);
   std::string text = fmt::format(
       "{} B {} from gpu{} to {} on {}\n\n{}", access.bytes, name_of(access.kind), access.src,
-      for_group ? fmt::format("{} GPUs", groups.front().size()) : fmt::format("gpu{}", access.dst),
+      for_group ? fmt::format("{} GPUs", groups.front().size()) : fabric.topology().name(access.dst),
       simulation.system().name, path_text(result));
   if (samples > 1 || result.status != Status::kOk || result.rtl.instances != 0)
     text += "\n" + summary_text(result);

@@ -26,7 +26,8 @@ PatternSpec read_pattern(const Arguments& arguments, const SystemConfig& config)
   const bool is_hotspot = spec.kind == PatternKind::kHotspot;
   if (given("--src", is_pair(spec.kind))) spec.src = read_gpu(arguments, "--src", config);
   if (given("--dst", is_pair(spec.kind) || is_hotspot || spec.kind == PatternKind::kIncast)) {
-    spec.dst = read_gpu(arguments, "--dst", config);
+    spec.dst = spec.kind == PatternKind::kPairBoth ? read_gpu(arguments, "--dst", config)
+                                                   : read_target(arguments, "--dst", config);
   }
   if (given("--shift", spec.kind == PatternKind::kShift)) {
     spec.shift = read_count(arguments, "--shift", 1, config.topology.gpus - 1);
@@ -53,7 +54,9 @@ TrafficSpec parse_background(std::string_view text) {
   if (colon == std::string_view::npos)
     throw InputError(fmt::format("'{}' is not PATTERN:LOAD[:CLASS], such as uniform:0.5", text));
   // Its warm-up is never ended, so nothing of it is measured.
-  return {.pattern = parse_pattern(text.substr(0, colon)),
+  const PatternSpec pattern = parse_pattern(text.substr(0, colon));
+  return {.pattern = pattern,
+          .op = pattern.kind == PatternKind::kPool ? OpKind::kLoad : OpKind::kStore,
           .load = parse_within(text.substr(colon + 1), kLeastLoad, kMostLoad),
           .warmup = std::nullopt};
 }

@@ -17,6 +17,7 @@ embed_toml(PRESET_ENTRIES models/presets)
 embed_toml(BASE_ENTRIES models/presets/bases)
 embed_toml(PROTOCOL_ENTRIES models/presets/protocols)
 embed_toml(MEDIUM_ENTRIES models/presets/media)
+embed_toml(IMPLIED_ENTRIES models/presets/implied)
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
 flitwise_folder(${CMAKE_CURRENT_SOURCE_DIR} flitwise_formats flitwise_fabric)

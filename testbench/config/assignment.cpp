@@ -13,7 +13,8 @@ std::string_view last_part(std::string_view key) { return key.substr(key.rfind('
 
 // A slip, or else a right name in a wrong section or without its unit.
 std::string hint_at_key(std::string_view unknown) {
-  const std::string tier(unknown.starts_with("tier") ? unknown.substr(0, unknown.find('.') + 1) : "");
+  const bool is_of_links = unknown.starts_with("tier") || unknown.starts_with("nic.");
+  const std::string tier(is_of_links ? unknown.substr(0, unknown.find('.') + 1) : "");
   std::vector<std::string> names;
   for (const SettingKey& key : all_keys()) {
     const bool is_of_tier = !tier.empty() && key.name().starts_with(tier);
@@ -42,6 +43,7 @@ std::string_view unquoted(std::string_view text) {
 }  // namespace
 
 std::string SettingKey::name() const {
+  if (tier == kNic) return fmt::format("nic.{}", setting->key);
   return tier ? fmt::format("tier{}.{}", *tier + 1, setting->key) : std::string(setting->key);
 }
 
@@ -50,6 +52,7 @@ std::vector<SettingKey> all_keys() {
   for (const Setting& setting : all_settings()) {
     keys.push_back({&setting, std::nullopt});
     for (int tier = 0; setting.field.per_tier() && tier < kMaxTiers; ++tier) keys.push_back({&setting, tier});
+    if (setting.field.scope() == Field::Scope::kLinks) keys.push_back({&setting, SettingKey::kNic});
   }
   return keys;
 }

@@ -11,9 +11,14 @@ namespace flitwise {
 
 // A setting, for one tier or in general.
 struct SettingKey {
-  const Setting* setting = nullptr;
-  std::optional<int> tier;  // from 0, although its name counts from 1
+  static constexpr int kNic = kMaxTiers;
 
+  const Setting* setting = nullptr;
+  std::optional<int> tier;  // from 0, although its name counts from 1; or kNic for the link to a NIC
+
+  static SettingKey of_link(const Setting& setting, int link_kind, const TopologyConfig& topology) {
+    return {&setting, link_kind == topology.nic_link() ? kNic : link_kind};
+  }
   std::string name() const;
   bool operator==(const SettingKey&) const = default;
 };

@@ -33,20 +33,10 @@ void read_times(std::string_view text, Fault& fault) {
   if (fault.end > kLastTime) throw InputError("it ends after more than an hour; leave the duration out");
 }
 
-ChipId find_chip(std::string_view name, const Topology& topology) {
-  for (ChipId chip = 0; chip < topology.chips(); ++chip) {
-    if (topology.name(chip) == name) return chip;
-  }
-  const std::string switches =
-      topology.switches() == 0 ? "" : fmt::format(" and switch0 to switch{}", topology.switches() - 1);
-  throw InputError(
-      fmt::format("there is no '{}'; the chips are gpu0 to gpu{}{}", name, topology.gpus() - 1, switches));
-}
-
 void read_target(std::string_view text, Keyword word, const Topology& topology, Fault& fault) {
   const std::size_t dot = text.find('.');
   const std::string name = lowered(trimmed(text.substr(0, dot)));
-  fault.chip = find_chip(name, topology);
+  fault.chip = topology.chip_named(name);
   fault.port.reset();
   if (dot != std::string_view::npos) {
     const std::uint64_t port = parse_count(text.substr(dot + 1));
@@ -56,7 +46,8 @@ void read_target(std::string_view text, Keyword word, const Topology& topology, 
   }
   const std::string_view kind = kKeywords.at(static_cast<std::size_t>(word));
   if (fault.kind == Fault::Kind::kChipDown) {
-    if (fault.port || topology.is_gpu(fault.chip) != (word == Keyword::kGpuDown)) {
+    if (fault.port ||
+        !(word == Keyword::kGpuDown ? topology.is_gpu(fault.chip) : topology.is_switch(fault.chip))) {
       throw InputError(fmt::format("{} takes a whole chip, such as {}0", kind,
                                    word == Keyword::kGpuDown ? "gpu" : "switch"));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <tuple>
@@ -10,13 +11,17 @@
 
 namespace flitwise {
 
-// Reads and writes one member of a SystemConfig, or of one of its parts. `tier` counts from 0, and matters
-// only to the members of a PortConfig.
+// Reads and writes one member of a SystemConfig, or of one of its parts. `tier` is a kind of link, from 0,
+// and matters only to the members of a PortConfig or a SwitchConfig.
 class Field {
  public:
+  enum class Scope : std::uint8_t { kFabric, kLinks, kSwitches };
+
   template <class Part, class T>
   Field(T Part::* member)  // NOLINT(google-explicit-constructor): keeps the table of settings readable
-      : per_tier_(std::is_same_v<Part, PhyConfig> || std::is_same_v<Part, LinkConfig>),
+      : scope_(std::is_same_v<Part, PhyConfig> || std::is_same_v<Part, LinkConfig> ? Scope::kLinks
+               : std::is_same_v<Part, SwitchConfig>                                ? Scope::kSwitches
+                                                                                   : Scope::kFabric),
         get_([member](const SystemConfig& config, int tier) {
           return load(std::get<const Part&>(parts(config, tier)).*member);
         }),
@@ -32,7 +37,8 @@ class Field {
   }
 
   bool has_member() const { return has_member_; }
-  bool per_tier() const { return per_tier_; }
+  Scope scope() const { return scope_; }
+  bool per_tier() const { return scope_ != Scope::kFabric; }
   SettingValue get(const SystemConfig& config, int tier) const { return get_(config, tier); }
   void set(SystemConfig& config, int tier, const SettingValue& value) const { set_(config, tier, value); }
 
@@ -41,7 +47,7 @@ class Field {
 
   explicit Field(Getter get)
       : has_member_(false),
-        per_tier_(true),
+        scope_(Scope::kLinks),
         get_(std::move(get)),
         set_([](SystemConfig&, int, const SettingValue&) {}) {}
 
@@ -49,7 +55,8 @@ class Field {
   static auto parts(Config& config, int tier) {
     return std::tie(config, config.topology, config.tiers.at(tier).phy, config.tiers.at(tier).link,
                     config.packet, config.routing, config.transaction, config.cells, config.fault,
-                    config.switches, config.gpu, config.kernel);
+                    config.switches.at(std::min(tier, kMaxTiers - 1)), config.gpu, config.kernel,
+                    config.topology.network, config.nic, config.io_die, config.memory_node);
   }
 
   // The alternative of SettingValue that holds a T.
@@ -77,7 +84,7 @@ class Field {
   }
 
   bool has_member_ = true;
-  bool per_tier_;
+  Scope scope_;
   Getter get_;
   std::function<void(SystemConfig&, int, const SettingValue&)> set_;
 };

@@ -53,7 +53,7 @@ Wiring parse_entry(std::string_view entry) {
     if (word.starts_with('x') && !std::exchange(has_cables, true)) {
       wiring.cables = parse_number(word.substr(1), "the number of cables", 1, kMaxRadix);
     } else if (word.starts_with("tier") && !std::exchange(has_tier, true)) {
-      wiring.tier = parse_number(word.substr(4), "the tier", 1, kMaxTiers);
+      wiring.tier = parse_number(word.substr(4), "the tier", 1, kMaxNodeTiers);
     } else {
       throw InputError(fmt::format("{} is out of place", in_quotes(word)));
     }

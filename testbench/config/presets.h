@@ -13,5 +13,6 @@ const EmbeddedFiles& embedded_presets();    // models/presets
 const EmbeddedFiles& embedded_bases();      // models/presets/bases: for presets to build on, and not listed
 const EmbeddedFiles& embedded_protocols();  // models/presets/protocols
 const EmbeddedFiles& embedded_media();      // models/presets/media
+const EmbeddedFiles& embedded_implied();    // models/presets/implied: what some settings bring with them
 
 }  // namespace flitwise

@@ -23,10 +23,14 @@ std::string source_text(const Provenance& provenance) {
   return fmt::format(". The default is {}: {}", provenance.origin, provenance.source);
 }
 
-std::string section_head(std::string_view section, bool per_tier) {
-  return fmt::format(
-      "## {}\n\n{}| Key | Unit | Allowed | Default | Meaning |\n|---|---|---|---|---|\n", section,
-      per_tier ? fmt::format("`tier1.{0}.KEY` to `tier3.{0}.KEY` set one tier.\n\n", section) : "");
+std::string section_head(std::string_view section, Field::Scope scope) {
+  std::string tiers;
+  if (scope == Field::Scope::kLinks)
+    tiers = "`tierN.{0}.KEY` sets one tier. Only `nic.{0}.KEY` sets the link from a GPU to its NIC.\n\n";
+  if (scope == Field::Scope::kSwitches)
+    tiers = "`tierN.{0}.KEY` sets the switches whose links towards the GPUs are of tier N.\n\n";
+  return fmt::format("## {}\n\n{}| Key | Unit | Allowed | Default | Meaning |\n|---|---|---|---|---|\n",
+                     section, fmt::format(fmt::runtime(tiers), section));
 }
 
 }  // namespace
@@ -38,7 +42,7 @@ std::string settings_reference() {
     if (const std::string_view own = setting.key.substr(0, setting.key.find('.')); own != section) {
       section = own;
       if (!page.empty()) page += '\n';
-      page += section_head(section, setting.field.per_tier());
+      page += section_head(section, setting.field.scope());
     }
     page += fmt::format(
         "| `{}` | {} | {} | {} | {}{}{} |\n", setting.key, setting.unit, setting.domain.allowed(),

@@ -12,11 +12,12 @@ namespace flitwise {
 
 // The outcome of layers of assignments. A later layer overrides an earlier one, and within a layer a tier's
 // key overrides the general one. A bundle that a layer selects lies just below that layer. A setting that has
-// no effect keeps its default.
+// no effect keeps its default. The link to a NIC takes no general key.
 class Resolution {
  public:
-  // The layers must outlive this.
   explicit Resolution(std::span<const Layer> layers, const Policies& policies = {});
+  Resolution(const Resolution&) = delete;
+  Resolution& operator=(const Resolution&) = delete;
 
   const SystemConfig& config() const { return config_; }
   SettingValue value(const SettingKey& key) const;
@@ -31,6 +32,9 @@ class Resolution {
 
  private:
   void apply(const Setting& setting);
+  void imply_network();
+  // The kinds of link, or the tiers of switches, on which a key has an effect.
+  std::vector<int> reach_of(const SettingKey& key) const;
   struct Winner {
     const Assignment* assignment = nullptr;  // none: the default
     const Assignment* cause = nullptr;       // what its layer says: the same, or the selection of a bundle
@@ -39,7 +43,7 @@ class Resolution {
 
   Winner winner(const SettingKey& key) const;
 
-  std::span<const Layer> layers_;
+  std::vector<Layer> layers_;
   std::map<const Assignment*, Layer> bundles_;  // by the assignment that selects each
   Layer implied_;                               // lies below all layers
   SystemConfig config_;

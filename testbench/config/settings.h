@@ -12,7 +12,7 @@ namespace flitwise {
 // When a setting has an effect. It may depend only on settings that always have one, and on earlier ones.
 struct Condition {
   std::string_view text;  // completes "only with"
-  bool (*holds)(const SystemConfig&, const PortConfig&);
+  bool (*holds)(const SystemConfig&, int link_kind);
 };
 
 // Where a default comes from, in the words of a system file.
@@ -33,9 +33,12 @@ struct Setting {
   const Condition* condition = nullptr;
   Provenance provenance{};
 
-  bool applies(const SystemConfig& config, int tier) const {
-    return tier < config.topology.tiers() &&
-           (condition == nullptr || condition->holds(config, config.tiers.at(tier)));
+  bool applies(const SystemConfig& config, int link_kind) const {
+    const TopologyConfig& topology = config.topology;
+    return link_kind < (field.scope() == Field::Scope::kLinks      ? topology.link_kinds()
+                        : field.scope() == Field::Scope::kSwitches ? topology.tiers()
+                                                                   : 1) &&
+           (condition == nullptr || condition->holds(config, link_kind));
   }
 };
 

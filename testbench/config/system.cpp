@@ -97,13 +97,16 @@ std::vector<Layer> read_with_bases(const Source& source, System& system) {
 
 std::vector<std::string> reach_warnings(const Resolution& resolved) {
   std::vector<std::string> warnings;
-  for (int tier = 0; tier < resolved.config().topology.tiers(); ++tier) {
-    const double cable_m = resolved.config().tiers.at(tier).link.cable_m;
-    const double reach_m = std::get<double>(resolved.value({&setting_named("link.reach_m"), tier}));
+  const TopologyConfig& topology = resolved.config().topology;
+  for (int kind = 0; kind < topology.link_kinds(); ++kind) {
+    const double cable_m = resolved.config().tiers.at(kind).link.cable_m;
+    const double reach_m =
+        std::get<double>(resolved.value(SettingKey::of_link(setting_named("link.reach_m"), kind, topology)));
     if (reach_m > 0 && cable_m > reach_m) {
+      const std::string prefix = topology.prefix_of(kind);
       warnings.push_back(
-          fmt::format("tier{}: a cable of {} m is past its reach of {} m; see link.medium and link.reach_m",
-                      tier + 1, cable_m, reach_m));
+          fmt::format("{}: a cable of {} m is past its reach of {} m; see link.medium and link.reach_m",
+                      prefix.substr(0, prefix.size() - 1), cable_m, reach_m));
     }
   }
   return warnings;

@@ -26,7 +26,7 @@ void require_tractable(const Topology& topology, unsigned vcs) {
   for (ChipId chip = 0; chip < topology.chips(); ++chip) {
     const std::uint64_t radix = topology.ports(chip).size();
     ports += radix;
-    if (!topology.is_gpu(chip)) crosspoints += radix * radix * vcs;
+    if (topology.is_switch(chip)) crosspoints += radix * radix * vcs;
   }
   const std::uint64_t gpus = topology.gpus();
   for (const auto& [what, count, most] :
@@ -45,6 +45,29 @@ Conflict too_many_ports(std::string_view chip, std::int64_t ports, std::string_v
           std::move(keys)};
 }
 
+// For a message about the GPUs that the kind of topology joins.
+std::string size_text(const TopologyConfig& topology) {
+  if (topology.node_size() != topology.endpoints())
+    return fmt::format("topology.gpus_per_node is {}", topology.node_size());
+  return topology.memory_nodes == 0
+             ? fmt::format("topology.gpus is {}", topology.gpus)
+             : fmt::format("topology.gpus and topology.memory_nodes are {}", topology.endpoints());
+}
+
+std::optional<Conflict> in_nodes(const TopologyConfig& topology) {
+  const std::vector<std::string_view> keys{"topology.gpus", "topology.gpus_per_node",
+                                           "topology.memory_nodes"};
+  if (topology.endpoints() > kMaxGpus)
+    return Conflict{fmt::format("there may be at most {} GPUs and memory nodes in all", kMaxGpus), keys};
+  const bool may_be_short =
+      topology.kind == TopologyKind::kMultiPlane || topology.kind == TopologyKind::kNodeTree;
+  if (may_be_short || topology.endpoints() % topology.node_size() == 0) return std::nullopt;
+  return Conflict{fmt::format("nodes of this kind must be whole, but {} endpoints are not a multiple of "
+                              "topology.gpus_per_node, {}",
+                              topology.endpoints(), topology.node_size()),
+                  keys};
+}
+
 std::optional<Conflict> in_planes(const TopologyConfig& topology) {
   if (const auto listed = std::ssize(topology.links_per_plane); listed != 1 && listed != topology.planes) {
     return Conflict{fmt::format("topology.links_per_plane lists {} numbers, but topology.planes is {}; "
@@ -59,12 +82,12 @@ std::optional<Conflict> in_planes(const TopologyConfig& topology) {
                           {"topology.links_per_plane", "topology.planes"});
   }
 
-  // Building a node_tree shows whether its chips have too many ports.
-  if (topology.kind == TopologyKind::kNodeTree) return std::nullopt;
+  // Building nodes shows whether their chips have too many ports.
+  if (topology.has_nodes()) return std::nullopt;
   const std::int64_t links = std::ranges::max(topology.links_per_plane);
-  std::int64_t cables = topology.gpus * gpu_ports;
+  std::int64_t cables = topology.endpoints() * gpu_ports;
   if (topology.kind == TopologyKind::kFatTree) {
-    const std::int64_t leaves = ceil_div(topology.gpus, topology.gpus_per_leaf);
+    const std::int64_t leaves = ceil_div(topology.endpoints(), topology.gpus_per_leaf);
     const std::int64_t uplinks = std::int64_t{topology.spines} * topology.links_per_spine;
     if (const auto ports = topology.gpus_per_leaf * links + uplinks; ports > kMaxRadix) {
       return too_many_ports("a leaf", ports, "gpus_per_leaf x links_per_plane + spines x links_per_spine",
@@ -77,7 +100,7 @@ std::optional<Conflict> in_planes(const TopologyConfig& topology) {
           {"topology.gpus", "topology.gpus_per_leaf", "topology.links_per_spine", "topology.kind"});
     }
     cables += topology.planes * leaves * uplinks;
-  } else if (const auto ports = topology.gpus * links; ports > kMaxRadix) {
+  } else if (const auto ports = topology.endpoints() * links; ports > kMaxRadix) {
     return too_many_ports("a switch", ports, "gpus x links_per_plane",
                           {"topology.gpus", "topology.links_per_plane", "topology.kind"});
   }
@@ -106,24 +129,26 @@ std::optional<Conflict> in_dimensions(const TopologyConfig& topology) {
   if (!topology.has_dimensions()) return std::nullopt;
   std::int64_t gpus = 1;
   for (const int size : topology.dimensions) gpus *= size;
-  if (gpus == topology.gpus) return std::nullopt;
-  return Conflict{
-      fmt::format("topology.dimensions make {} GPUs, but topology.gpus is {}", gpus, topology.gpus),
-      {"topology.dimensions", "topology.gpus", "topology.kind"}};
+  if (gpus == topology.node_size()) return std::nullopt;
+  return Conflict{fmt::format("topology.dimensions make {} GPUs, but {}", gpus, size_text(topology)),
+                  {"topology.dimensions", "topology.gpus", "topology.gpus_per_node", "topology.memory_nodes",
+                   "topology.kind"}};
 }
 
 std::optional<Conflict> in_shape(const TopologyConfig& topology) {
-  if (topology.kind == TopologyKind::kHybridCubeMesh && topology.gpus != 8) {
-    return Conflict{fmt::format("a hybrid_cube_mesh has 8 GPUs, but topology.gpus is {}", topology.gpus),
-                    {"topology.gpus", "topology.kind"}};
+  if (std::optional<Conflict> conflict = in_nodes(topology)) return conflict;
+  const int size = topology.node_size();
+  if (topology.kind == TopologyKind::kHybridCubeMesh && size != 8) {
+    return Conflict{fmt::format("a hybrid_cube_mesh has 8 GPUs, but {}", size_text(topology)),
+                    {"topology.gpus", "topology.gpus_per_node", "topology.memory_nodes", "topology.kind"}};
   }
   if (const int group = topology.gpus_per_leaf * topology.leaves_per_group;
-      topology.kind == TopologyKind::kDragonfly && (topology.gpus % group != 0 || topology.gpus == group)) {
-    return Conflict{
-        fmt::format("a dragonfly needs two or more whole groups of {} GPUs (gpus_per_leaf x "
-                    "leaves_per_group), but topology.gpus is {}",
-                    group, topology.gpus),
-        {"topology.gpus", "topology.gpus_per_leaf", "topology.leaves_per_group", "topology.kind"}};
+      topology.kind == TopologyKind::kDragonfly && (size % group != 0 || size == group)) {
+    return Conflict{fmt::format("a dragonfly needs two or more whole groups of {} GPUs (gpus_per_leaf x "
+                                "leaves_per_group), but {}",
+                                group, size_text(topology)),
+                    {"topology.gpus", "topology.gpus_per_node", "topology.memory_nodes",
+                     "topology.gpus_per_leaf", "topology.leaves_per_group", "topology.kind"}};
   }
   if (topology.kind == TopologyKind::kCustom && topology.links.empty())
     return Conflict{"a custom topology needs topology.links", {"topology.kind"}};
@@ -133,9 +158,9 @@ std::optional<Conflict> in_shape(const TopologyConfig& topology) {
     if (topology.has_dimensions()) {
       for (const int tier : topology.dimension_tiers) used.set(tier - 1);
     }
-    if (static_cast<int>(used.count()) != topology.tiers()) {
+    if (static_cast<int>(used.count()) != topology.node_tiers()) {
       return Conflict{
-          fmt::format("there are links of tier{}, so each lower tier needs links too", topology.tiers()),
+          fmt::format("there are links of tier{}, so each lower tier needs links too", topology.node_tiers()),
           {topology.has_dimensions() ? "topology.dimension_tiers" : "topology.links"}};
     }
   }
@@ -173,9 +198,9 @@ std::optional<Conflict> in_channels(const SystemConfig& config, const Topology& 
     require_cell_support(config, topology, vcs, layers);
     if (config.has_cells()) require_equal_egresses(config, topology);
   } catch (const InputError& error) {
-    return Conflict{
-        error.what(),
-        {"routing.spread", "cells.edge", "routing.virtual_channels", "link.classes", "topology.kind"}};
+    return Conflict{error.what(),
+                    {"routing.spread", "cells.edge", "routing.virtual_channels", "link.classes",
+                     "topology.kind", "routing.non_minimal", "topology.nics", "topology.gpus_per_node"}};
   }
   if (config.routing.channel_by == ChannelBy::kStream && vcs == 2 * layers * config.routing.classes) {
     return Conflict{
@@ -184,7 +209,7 @@ std::optional<Conflict> in_channels(const SystemConfig& config, const Topology& 
                     vcs, 2 * vcs),
         {"routing.channel_by", "routing.virtual_channels"}};
   }
-  for (int tier = 0; tier < config.topology.tiers(); ++tier) {
+  for (int tier = 0; tier < config.topology.link_kinds(); ++tier) {
     if (const auto listed = std::ssize(config.tiers.at(tier).link.vc_weights); listed != 1 && listed != vcs) {
       return Conflict{fmt::format("link.vc_weights lists {} numbers, but routing.virtual_channels is {}; "
                                   "give one number, or one for each channel",
@@ -201,7 +226,9 @@ std::optional<Conflict> in_routes(const SystemConfig& config, std::optional<Rout
   const TopologyKind kind = config.topology.kind;
   std::vector<std::string_view> keys{"topology.links"};
   for (const Setting& setting : all_settings()) {
-    if (setting.key.starts_with("topology.") && setting.applies(config, 0)) keys.push_back(setting.key);
+    if ((setting.key.starts_with("topology.") || setting.key.starts_with("network.")) &&
+        setting.applies(config, 0))
+      keys.push_back(setting.key);
   }
   if (kind != TopologyKind::kCustom) keys.erase(keys.begin());
   try {
@@ -213,9 +240,10 @@ std::optional<Conflict> in_routes(const SystemConfig& config, std::optional<Rout
       return in_channels(config, topology, config.routing.channels(), 1);
     if (config.routing.classes > 1) keys.insert(keys.begin(), "link.classes");
     if (config.routing.virtual_channels) keys.insert(keys.begin(), "routing.virtual_channels");
+    if (config.non_minimal != NonMinimal::kNone) keys.insert(keys.begin(), "routing.non_minimal");
     plan = plan_routes(topology, config);
     require_tractable(topology, plan->vcs);
-    return in_channels(config, topology, static_cast<int>(plan->vcs), static_cast<int>(plan->layers));
+    return in_channels(config, topology, static_cast<int>(plan->vcs), static_cast<int>(plan->all_layers()));
   } catch (const InputError& error) {
     return Conflict{error.what(), std::move(keys)};
   }

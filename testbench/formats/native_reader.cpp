@@ -170,10 +170,15 @@ class NativeReader {
     return has(column) ? table_.parsed(column, parse) : if_empty;
   }
 
+  std::uint64_t targets() const { return options_.gpus + options_.memory_nodes; }
+
   GpuId gpu(Column column) const {
     const std::uint64_t number = parsed(column, parse_count);
-    if (number >= static_cast<std::uint64_t>(options_.gpus)) {
-      table_.refuse(column, fmt::format("there is no GPU {}; allowed: 0 to {}", number, options_.gpus - 1));
+    const std::uint64_t allowed = column == Column::kDst ? targets() : options_.gpus;
+    if (number >= allowed) {
+      table_.refuse(column, number < targets()
+                                ? fmt::format("{} is a memory node, which has no engines", number)
+                                : fmt::format("there is no GPU {}; allowed: 0 to {}", number, allowed - 1));
     }
     return static_cast<GpuId>(number);
   }
@@ -227,10 +232,10 @@ class NativeReader {
     } else if (!is_wait || row.address >= options_.memory_bytes) {
       // A wait can only mean its own memory, so it may give a bare offset too.
       const std::uint64_t owner = row.address / options_.memory_bytes;
-      if (owner >= static_cast<std::uint64_t>(options_.gpus)) {
+      if (owner >= targets()) {
         table_.refuse(Column::kAddress,
                       fmt::format("the unified address {:#x} is in GPU {}; allowed: GPUs 0 to {}",
-                                  row.address, owner, options_.gpus - 1));
+                                  row.address, owner, targets() - 1));
       }
       row.dst = static_cast<GpuId>(owner);
       row.address %= options_.memory_bytes;

@@ -11,6 +11,7 @@ struct TraceOptions {
   int gpus = 0;
   std::uint64_t memory_bytes = 0;  // of each GPU
   int classes = 1;
+  int memory_nodes = 0;  // numbered after the GPUs
 };
 
 // Reads and checks a whole native trace, or throws an InputError with file and line. "-" is standard input.

@@ -51,7 +51,7 @@ bool MemoryPort::take(Time time, Packet* packet) {
 }
 
 std::uint64_t MemoryPort::line_of(const Packet& packet) const {
-  return packet.address / fabric_->config().gpu.line_bytes();
+  return packet.address / fabric_->config().longest_line_bytes();
 }
 
 void MemoryPort::take_arrivals() {

@@ -80,11 +80,11 @@ tlm::tlm_target_socket<>& Platform::add_processor(unsigned gpu, Engine engine) {
 tlm::tlm_initiator_socket<>& Platform::add_memory(unsigned gpu, std::uint64_t offset, std::uint64_t bytes,
                                                   Transport transport) {
   const std::string name = fmt::format("{}_memory{}", basename(), gpu);
-  const GpuConfig& config = parts_->fabric.config().gpu;
-  if ((offset | bytes) % config.line_bytes() != 0 || bytes == 0 ||
-      Wide{offset} + bytes > config.memory_bytes) {
+  const SystemConfig& config = parts_->fabric.config();
+  if ((offset | bytes) % config.longest_line_bytes() != 0 || bytes == 0 ||
+      Wide{offset} + bytes > config.gpu.memory_bytes) {
     throw InputError(fmt::format("{}: its offset and size must be multiples of {} B, within gpu.memory_bytes",
-                                 name, config.line_bytes()));
+                                 name, config.longest_line_bytes()));
   }
   return parts_->add(parts_->memories, name, gpu, offset, bytes, transport, &parts_->spare_threads).socket;
 }

@@ -19,7 +19,7 @@ Settings Settings::of(const std::string& system, const std::vector<std::string>&
   return {config.tiers.at(tier - 1),
           config.packet,
           config.transaction,
-          config.switches,
+          config.switches.at(tier - 1),
           config.gpu,
           config.routing,
           policies};
@@ -36,7 +36,7 @@ void Settings::validate() const {
   config.packet = packet;
   config.transaction = transaction;
   config.routing = routing;
-  config.switches = switches;
+  config.switches.fill(switches);
   config.gpu = gpu;
   config.policies = policies;
   config.tiers.fill(*this);

@@ -1,5 +1,7 @@
 #include "testbench/results/costs.h"
 
+#include <utility>
+
 #include "models/switch/core_sizes.h"
 #include "testbench/results/line_rate.h"
 
@@ -7,10 +9,10 @@ namespace flitwise {
 namespace {
 
 // It has room for its frames at their longest, but for no more than the wire carries until an ACK is back.
-double replay_bytes(const SystemConfig& config, const LinkProfile& link) {
+double replay_bytes(int longest_packet_bytes, const LinkProfile& link) {
   const double frames = link.replay_frames;
   if (link.frame_capacity != Framer::kOnePacket) return frames * link.timing.slot_bytes;
-  const double longest = config.longest_packet_bytes() + link.overhead_bytes;
+  const double longest = longest_packet_bytes + link.overhead_bytes;
   const auto slots = static_cast<double>(link.timing.slot.ceil(link.round_trip));
   return std::min(frames * longest, (slots * link.timing.slot_bytes) + longest);
 }
@@ -37,17 +39,20 @@ SwitchSram switch_sram(const SystemConfig& config, const Topology& topology,
   const unsigned vcs = plan.vcs + (cells ? 1 : 0);
   const double flit = config.packet.flit_bytes;
   SwitchSram most;
-  for (ChipId chip = topology.gpus(); chip < topology.chips(); ++chip) {
+  for (ChipId chip = topology.gpus(); chip < topology.gpus() + topology.switches(); ++chip) {
+    const SwitchConfig& own = config.switches.at(topology.tier_of(chip));
     SwitchSram sram;
-    sram.core = flit * static_cast<double>(
-                           core_sram_flits(config.switches, link_profiles(topology, tiers, chip), vcs));
+    // Requests from above have a table of their own.
+    const bool has_two_tables = config.reduces_in_every_tier() &&
+                                std::cmp_less(topology.tier_of(chip) + 1, config.topology.node_tiers());
+    sram.reduction = (has_two_tables ? 2.0 : 1.0) * own.reduction_entries * config.gpu.line_bytes();
+    sram.core = flit * static_cast<double>(core_sram_flits(own, link_profiles(topology, tiers, chip), vcs));
     for (const Topology::Peer& peer : topology.ports(chip)) {
       const LinkProfile& link = tiers[peer.tier].link;
       const double receive = flit * ((static_cast<double>(vcs) * link.buffer_flits) + link.shared_flits);
       sram.receive += receive;
-      sram.replay += replay_bytes(config, link);
+      sram.replay += replay_bytes(config.longest_packet_bytes(peer.tier), link);
       if (!topology.is_gpu(peer.chip)) continue;
-      sram.reduction = static_cast<double>(config.switches.reduction_entries) * config.gpu.line_bytes();
       if (cells && cells->edge != CellEdgePlace::kGpu)
         sram.cells +=
             flit * cells->longest_flits * plan.vcs * (cells->reassembly_packets + cells->queue_packets);

@@ -30,6 +30,7 @@ CounterTable::CounterTable(Fabric& fabric) : fabric_(&fabric) {
       count_reordering(fabric.gpu(chip).cell_edge(), ports, std::nullopt);
       continue;
     }
+    if (topology.is_nic(chip)) continue;
     Switch& its_switch = fabric.switch_at(chip - topology.gpus());
     for (Port port = 0; port < radix; ++port) count_reordering(its_switch.cell_edge(port), ports, port);
     its_switch.core().probe.on<CoreEvent::Waited>([&ports](const CoreEvent::Waited& event) {

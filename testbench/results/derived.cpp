@@ -40,12 +40,15 @@ double store_efficiency(const SystemConfig& config, const LinkProfile& link, int
 void add_tier(std::vector<DerivedFigure>& figures, const SystemConfig& config, int tier,
               const PortProfile& profile, const LineRate& line) {
   const auto add = [&](std::string_view key, double value, const char* unit, std::string meaning) {
-    figures.push_back({fmt::format("tier{}.{}", tier + 1, key), value, unit, std::move(meaning)});
+    figures.push_back({config.topology.prefix_of(tier) + std::string(key), value, unit, std::move(meaning)});
   };
   const LinkProfile& link = profile.link;
   const WireTiming& wire = link.timing;
   const double rate = config.tiers.at(tier).phy.gbyte_per_s();
-  const auto efficiency = [&](int payload) { return store_efficiency(config, link, payload); };
+  const bool is_remote = config.topology.has_nics() && tier >= config.topology.node_tiers();
+  const auto efficiency = [&](int payload) {
+    return store_efficiency(config, link, is_remote ? config.nic.packet_bytes : payload);
+  };
   add("gbyte_per_s", rate, "GB/s", "of a link, one way");
   add("store_efficiency", efficiency(config.gpu.compute_packet_bytes), "",
       "payload share of a link full of stores");
@@ -73,8 +76,23 @@ double line_rate_tags(const SystemConfig& config, const Topology& topology,
                       const std::vector<PortProfile>& tiers, unsigned cables) {
   const int payload = config.gpu.compute_packet_bytes;
   const double efficiency = store_efficiency(config, tiers[topology.ports(0).front().tier].link, payload);
-  return std::ceil(topology.gbyte_per_s_per_gpu() * efficiency *
-                   to_ns(idle_round_trip(config, tiers, cables)) / payload);
+  const auto tags = [&](double gbyte_per_s, int bytes, Time round_trip) {
+    return std::ceil(gbyte_per_s * to_ns(round_trip) / bytes);
+  };
+  const Time round_trip = idle_round_trip(config, tiers, cables);
+  if (!config.topology.has_nics())
+    return tags(topology.gbyte_per_s_per_gpu() * efficiency, payload, round_trip);
+  // A node's own links, and then its NIC's.
+  SystemConfig node = config;
+  node.topology.gpus = config.topology.node_size();
+  node.topology.memory_nodes = 0;
+  node.topology.gpus_per_node.reset();
+  if (node.topology.kind == TopologyKind::kNodeTree) node.topology.kind = TopologyKind::kMultiPlane;
+  const Topology alone(node);
+  const std::vector<PortProfile> own(tiers.begin(), tiers.begin() + node.topology.tiers());
+  return tags(alone.gbyte_per_s_per_gpu() * efficiency, payload,
+              idle_round_trip(node, own, plan_routes(alone, node).most_cables())) +
+         tags(topology.usable_gbyte_per_s(topology.ports(0).back()), config.nic.packet_bytes, round_trip);
 }
 
 // The least that a switch with links to other switches has of those, over its links towards the GPUs.
@@ -92,7 +110,7 @@ double uplink_share(const SystemConfig& config, const Topology& topology) {
       if (height[peer.chip] == UINT_MAX) height[found.emplace_back(peer.chip)] = height[chip] + 1;
       (height[peer.chip] < height[chip] ? down : up) += config.tiers.at(peer.tier).phy.gbyte_per_s();
     }
-    if (down != 0 && up != 0) least = std::min(least, up / down);
+    if (topology.is_switch(chip) && down != 0 && up != 0) least = std::min(least, up / down);
   }
   return least;
 }
@@ -122,7 +140,7 @@ std::vector<DerivedFigure> derived_figures(const SystemConfig& config) {
   const Topology topology(config);
   const RoutePlan plan = plan_routes(topology, config);
   const unsigned vcs = plan.vcs + (config.has_cells() ? 1 : 0);
-  const std::size_t radix = most_ports(topology, topology.gpus(), topology.chips());
+  const std::size_t radix = most_ports(topology, topology.gpus(), topology.gpus() + topology.switches());
   SpanTable spans;
   const std::vector<PortProfile> tiers = tier_profiles(config, spans);
   std::vector<DerivedFigure> figures{
@@ -133,21 +151,21 @@ std::vector<DerivedFigure> derived_figures(const SystemConfig& config) {
       {"gbyte_per_s_per_gpu", topology.gbyte_per_s_per_gpu(), "GB/s", "summed link rate, one way"},
       {"bisection_gbyte_per_s", bisection_gbyte_per_s(topology), "GB/s",
        "from the lower half of the GPUs to the upper"},
-      {"most_cables", static_cast<double>(plan.routes.most_cables), "", "on a route between two GPUs"},
+      {"most_cables", static_cast<double>(plan.most_cables()), "", "on a route between two GPUs"},
       {"mean_cables", plan.routes.mean_cables, "", "on the shortest route, over all pairs of GPUs"},
       {"virtual_channels", static_cast<double>(vcs), "", "of each link"},
       {"uplink_share", uplink_share(config, topology), "",
        "of a switch's links towards the GPUs, that its others can carry; the least"},
-      {"line_rate_tags", line_rate_tags(config, topology, tiers, plan.routes.most_cables), "packets",
+      {"line_rate_tags", line_rate_tags(config, topology, tiers, plan.most_cables()), "packets",
        "the transaction.tags that sustains the line rate in stores, over the longest route"}};
   add_costs(figures, switch_sram(config, topology, tiers, plan), link_watts(config, topology));
-  for (int tier = 0; tier < config.topology.tiers(); ++tier)
+  for (int tier = 0; tier < config.topology.link_kinds(); ++tier)
     add_tier(figures, config, tier, tiers[tier], line_rate(config, topology, tiers, tier));
   return figures;
 }
 
 std::optional<double> derived_need(const std::vector<DerivedFigure>& figures, std::string_view setting) {
-  const bool is_of_tier = setting.starts_with("tier");
+  const bool is_of_tier = setting.starts_with("tier") || setting.starts_with("nic.");
   const std::string_view tier = is_of_tier ? setting.substr(0, setting.find('.') + 1) : "";
   const auto need = std::ranges::find(kNeeds, setting.substr(tier.size()), &Need::setting);
   std::optional<double> most;
@@ -165,9 +183,9 @@ std::vector<std::string> shortfalls(const SystemConfig& config, const std::vecto
       lines.push_back(fmt::format("the {} fall short of the line rate: {} is {}, and it needs {}", what,
                                   setting, has, needs));
   };
-  for (int tier = 0; tier < config.topology.tiers(); ++tier) {
+  for (int tier = 0; tier < config.topology.link_kinds(); ++tier) {
     const LinkConfig& link = config.tiers.at(tier).link;
-    const std::string prefix = config.topology.tiers() > 1 ? fmt::format("tier{}.", tier + 1) : "";
+    const std::string prefix = config.topology.tiers() > 1 ? config.topology.prefix_of(tier) : "";
     compare(prefix + "link.buffer_flits", "buffers", link.buffer_flits, link.shared_flits);
     if (link.replay_frames) compare(prefix + "link.replay_frames", "replay buffers", *link.replay_frames);
   }

@@ -63,7 +63,7 @@ class LimitSearch {
   }
   void suspect(ChipId chip, double share, const char* resource, std::string_view setting, const char* state) {
     if (beats(share))
-      limit_ = {resource, topology_->name(chip), std::string(setting), evidence(share, state)};
+      limit_ = {resource, topology_->name(chip), of_switch(chip, setting), evidence(share, state)};
   }
   static std::string evidence(double share, const char* state) {
     return fmt::format("{} {:.0f}% of the time", state, 100 * share);
@@ -72,7 +72,7 @@ class LimitSearch {
     const Topology::Peer& far = peer(chip, port);
     limit_ = {resource,
               fmt::format("{}.{} to {}.{}", topology_->name(chip), port, topology_->name(far.chip), far.port),
-              fmt::format("tier{}.{}", far.tier + 1, key), std::move(why)};
+              config_->topology.prefix_of(far.tier) + key, std::move(why)};
   }
 
   // How much of a wire's idle time a stall explains.
@@ -84,13 +84,23 @@ class LimitSearch {
   static bool is_full(const Pressure::PortSide& port) {
     return port.wire > kFull || explained(port, port.starved + port.replay) > kExhausted;
   }
+  double idle_ns_in(ChipId chip) const {
+    if (topology_->is_switch(chip)) return idle_delay_ns(fabric_->switch_config(chip));
+    if (topology_->is_nic(chip)) return config_->nic.delay_ns;
+    return topology_->gpus_forward() ? config_->gpu.forward_ns : 0;
+  }
+  // The key of a switch's own tier.
+  std::string of_switch(ChipId chip, std::string_view setting) const {
+    return setting.starts_with("switch.")
+               ? config_->topology.prefix_of(static_cast<int>(topology_->tier_of(chip))) +
+                     std::string(setting)
+               : std::string(setting);
+  }
   // What a port's packets wait at its peer, beyond the time that an idle chip keeps them.
   double backlog(ChipId chip, Port port) const {
     const Pressure::PortSide& side = at(chip).ports[port];
     const Topology::Peer& far = peer(chip, port);
-    const double idle_ns = side.packet_ns + (!topology_->is_gpu(far.chip) ? idle_delay_ns(config_->switches)
-                                             : topology_->gpus_forward()  ? config_->gpu.forward_ns
-                                                                          : 0);
+    const double idle_ns = side.packet_ns + idle_ns_in(far.chip);
     return (side.held_ns - idle_ns) / (to_ns(fabric_->tiers()[far.tier].link.round_trip) + idle_ns);
   }
 
@@ -106,7 +116,11 @@ class LimitSearch {
   void rates(ChipId chip) {
     const Pressure::ChipSide& side = at(chip);
     const GpuConfig& gpu = config_->gpu;
-    suspect(chip, side.memory, "memory", "gpu.memory_gbyte_per_s", "busy");
+    suspect(chip, side.memory, "memory",
+            topology_->is_memory_node(chip) ? "memory_node.memory_gbyte_per_s" : "gpu.memory_gbyte_per_s",
+            "busy");
+    suspect(chip, side.die_link, "the link between the dies", "io_die.gbyte_per_s", "busy");
+    suspect(chip, side.messages, "the NIC's message rate", "nic.messages_per_us", "reached");
     suspect(chip, side.atomics, "atomics on one word", "gpu.atomic_ns", "queued");
     suspect(chip, side.adders, "the switch's adders", "switch.reduction_gbyte_per_s", "busy");
     for (const bool copies : {false, true}) {
@@ -153,6 +167,8 @@ class LimitSearch {
   void targets(ChipId chip) {
     suspect(chip, at(chip).target, "the target's places for requests", "transaction.target_requests",
             "all taken");
+    if (at(chip).target < kExhausted)
+      suspect(chip, at(chip).die_credits, "credits between the dies", "io_die.buffer_flits", "used up");
     // Entries are also held by packets that cannot leave, or wait for the adders.
     if (std::ranges::any_of(at(chip).ports,
                             [&](const auto& port) { return is_full(port) || port.wire > at(chip).entries; }))
@@ -164,7 +180,8 @@ class LimitSearch {
 
   void cores(ChipId chip) {
     // Requests that wait for a reduction entry back the inputs up too.
-    if (topology_->is_gpu(chip) || std::ranges::any_of(at(chip).ports, is_full) || at(chip).adders > kBusy)
+    if (!topology_->is_switch(chip) || std::ranges::any_of(at(chip).ports, is_full) ||
+        at(chip).adders > kBusy)
       return;
     double backlogs = 0;
     double weights = 0;
@@ -187,13 +204,13 @@ class LimitSearch {
     if (std::string_view(setting) == "switch.speedup" && config_->has_cells() &&
         !config_->has_cells_in_gpus() && std::ranges::any_of(pressure_->chips, awaits_grants))
       return;
-    limit_ = {resource, topology_->name(chip), setting,
+    limit_ = {resource, topology_->name(chip), of_switch(chip, setting),
               fmt::format("with its inputs backed up and no output more than {:.0f}% full", 100 * outputs)};
   }
 
   // The buffer that is furthest below its automatic size, or else the paths.
   std::pair<const char*, const char*> core_part(ChipId chip, double packet_ns) const {
-    const SwitchConfig& own = config_->switches;
+    const SwitchConfig& own = fabric_->switch_config(chip);
     if (packet_ns / own.speedup < 1 / own.clock_ghz) return {"the switch's core", "switch.clock_ghz"};
     SwitchConfig automatic = own;
     automatic.output_flits = automatic.row_flits = automatic.column_flits = automatic.pool_flits =

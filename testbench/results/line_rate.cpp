@@ -9,8 +9,8 @@ namespace flitwise {
 namespace {
 
 struct WriteStream {
-  WriteStream(const SystemConfig& config, const LinkProfile& its_link) : link(&its_link) {
-    const int write_bytes = config.packet.request_bytes(OpKind::kStore, config.gpu.line_bytes());
+  WriteStream(const SystemConfig& config, const LinkProfile& its_link, int payload) : link(&its_link) {
+    const int write_bytes = config.packet.request_bytes(OpKind::kStore, payload);
     bytes = write_bytes * std::max(1, config.packet.pack_bytes / write_bytes);
     flits = config.packet.flits(bytes);
     packet_ns = link->wire_cost(bytes) / link->timing.slot_bytes * slot_ns();
@@ -72,22 +72,26 @@ std::vector<const LinkProfile*> link_profiles(const Topology& topology, const st
 
 LineRate line_rate(const SystemConfig& config, const Topology& topology,
                    const std::vector<PortProfile>& tiers, unsigned tier) {
-  const WriteStream stream(config, tiers[tier].link);
+  const WriteStream stream(config, tiers[tier].link, config.line_bytes(static_cast<int>(tier)));
   LineRate figures;
   // A chip that cuts through starts on a packet this long before its end.
-  const double lead_ns = config.switches.forwarding == Forwarding::kCutThrough ? stream.behind_head_ns() : 0;
+  const auto lead_ns = [&](const SwitchConfig& chip) {
+    return chip.forwarding == Forwarding::kCutThrough ? stream.behind_head_ns() : 0;
+  };
   double held_ns = 0;   // in the receive buffer, from the packet's end on
   double cycle_ns = 0;  // the longest at either end
   for (ChipId chip = 0; chip < topology.chips(); ++chip) {
     if (std::ranges::count(topology.ports(chip), tier, &Topology::Peer::tier) == 0) continue;
-    if (topology.is_gpu(chip)) {
-      held_ns = std::max(held_ns, topology.gpus_forward() ? config.gpu.forward_ns - lead_ns : 0);
+    if (!topology.is_switch(chip)) {
+      const double in_gpu =
+          topology.gpus_forward() ? config.gpu.forward_ns - lead_ns(config.switches.front()) : 0;
+      held_ns = std::max(held_ns, topology.is_nic(chip) ? config.nic.delay_ns : in_gpu);
       cycle_ns = std::max(cycle_ns, 1 / config.gpu.clock_ghz);
       continue;
     }
-    const SwitchConfig& core = config.switches;
+    const SwitchConfig& core = config.switches.at(topology.tier_of(chip));
     const std::vector<const LinkProfile*> links = link_profiles(topology, tiers, chip);
-    held_ns = std::max(held_ns, core.pipeline_ns + transfer_ns(core, links, stream.bytes) - lead_ns);
+    held_ns = std::max(held_ns, core.pipeline_ns + transfer_ns(core, links, stream.bytes) - lead_ns(core));
     cycle_ns = std::max(cycle_ns, 1 / core.clock_ghz);
     figures.switch_share =
         std::min(figures.switch_share, stream.packet_ns / core_interval_ns(core, links, stream));

@@ -19,7 +19,8 @@ std::size_t place_of(Span::Site site, std::size_t cables) {
   return site == Span::Site::kChip ? 2 * cables : (2 * cables) - 1;
 }
 
-std::string place_name(std::size_t place) {
+std::string place_name(std::size_t place, std::string_view own) {
+  if (!own.empty()) return std::string(own) + std::to_string(place / 2);
   if (place == 0) return "src";
   if (place == kEndPlace) return "dst";
   return (place % 2 == 1 ? "cable" : "hop") + std::to_string((place + 1) / 2);
@@ -68,8 +69,9 @@ void PathTable::merge(const PathTable& other) {
 }
 
 std::vector<PathRow> PathTable::rows() const {
-  // Leg, place, order of the span, position in the span, name.
-  std::map<std::tuple<std::size_t, std::size_t, int, std::size_t, std::string_view>, Wide> totals;
+  // Leg, place, its own name, order of the span, position in the span, name.
+  std::map<std::tuple<std::size_t, std::size_t, std::string_view, int, std::size_t, std::string_view>, Wide>
+      totals;
   for (std::size_t index = 0; index < cells_.size(); ++index) {
     const Cell& cell = cells_[index];
     if (cell.count == 0) continue;
@@ -81,7 +83,7 @@ std::vector<PathRow> PathTable::rows() const {
     Wide rest = cell.sum;
     for (const Span::Stage& stage : span.stages) rest -= stage.fixed == Span::kRest ? 0 : fixed_total(stage);
     for (std::size_t position = 0; const Span::Stage& stage : span.stages) {
-      totals[{index / leg_size_, place, span.order, position++, stage.name}] +=
+      totals[{index / leg_size_, place, span.place, span.order, position++, stage.name}] +=
           stage.fixed == Span::kRest ? rest : fixed_total(stage);
     }
   }
@@ -89,8 +91,8 @@ std::vector<PathRow> PathTable::rows() const {
   for (const auto& [key, total] : totals) {
     if (total == 0) continue;
     rows.push_back({.leg = kLegs.at(std::get<0>(key)),
-                    .place = place_name(std::get<1>(key)),
-                    .stage = std::get<4>(key),
+                    .place = place_name(std::get<1>(key), std::get<2>(key)),
+                    .stage = std::get<5>(key),
                     .ns = static_cast<double>(total) / static_cast<double>(operations_) / kNanosecond});
   }
   return rows;

@@ -33,7 +33,11 @@ PressureWatch::ChipCounts PressureWatch::counts_of(ChipId chip, Time now) const 
   const LinkLayer& link = fabric_->link_of(chip);
   for (Port port = 0; port < static_cast<Port>(fabric_->topology().ports(chip).size()); ++port)
     counts.ports.push_back({link.busy_time(port, now), link.wire_use(port)});
-  if (!fabric_->topology().is_gpu(chip)) {
+  if (fabric_->topology().is_nic(chip)) {
+    counts.messages = fabric_->nic(chip).messages_busy(now);
+    return counts;
+  }
+  if (fabric_->topology().is_switch(chip)) {
     const ReductionUnit* const unit = fabric_->switch_at(chip - fabric_->topology().gpus()).reduction();
     counts.adders = unit != nullptr ? unit->adders_busy(now) : 0;
     return counts;
@@ -44,6 +48,7 @@ PressureWatch::ChipCounts PressureWatch::counts_of(ChipId chip, Time now) const 
     counts.engines.at(copies ? 1 : 0) = {pace.busy - std::max<Time>(0, pace.free_at - now), pace.writing};
   }
   counts.memory = gpu.memory_unit().busy_times(now);
+  if (const IoDie* const die = gpu.io_die()) counts.die_link = die->busy_time(now);
   return counts;
 }
 
@@ -61,7 +66,8 @@ void PressureWatch::look(Time now) {
   for (ChipId chip = 0; chip < topology.chips(); ++chip) {
     if (fabric_->link_of(chip).frames_sent() == 0 && !topology.is_gpu(chip)) continue;
     look_at_ports(chip, weight);
-    topology.is_gpu(chip) ? look_at_gpu(chip, now, weight) : look_at_switch(chip, weight);
+    if (topology.is_gpu(chip)) look_at_gpu(chip, now, weight);
+    if (topology.is_switch(chip)) look_at_switch(chip, weight);
   }
 }
 
@@ -101,6 +107,7 @@ void PressureWatch::look_at_gpu(GpuId gpu, Time now, double weight) {
   }
   sum.atomics += chip.memory_unit().has_atomics_waiting(now) ? weight : 0;
   sum.target += chip.transaction.lacks_services() && !has_responses_waiting(gpu) ? weight : 0;
+  if (const IoDie* const die = chip.io_die()) sum.die_credits += die->lacks_credits() ? weight : 0;
   if (const CellEdge* const edge = chip.cell_edge())
     sum.grants += edge->ingress.waits_for_grants() ? weight : 0;
   const KernelLoad load = kernels_(gpu, now);
@@ -156,6 +163,8 @@ void PressureWatch::add_rates(ChipId chip, Time now, Pressure::ChipSide& side) c
   for (std::size_t i = 0; i < last.memory.size(); ++i)
     side.memory = std::max(side.memory, share(first.memory[i], last.memory[i]));
   side.adders = share(first.adders, last.adders);
+  side.die_link = share(first.die_link, last.die_link);
+  side.messages = share(first.messages, last.messages);
 }
 
 std::optional<Pressure> PressureWatch::conclude(Time now) const {
@@ -163,8 +172,8 @@ std::optional<Pressure> PressureWatch::conclude(Time now) const {
   Pressure pressure{active_ns_ / to_ns(last_look_ - start_), sums_};
   for (ChipId chip = 0; Pressure::ChipSide & side : pressure.chips) {
     add_rates(chip++, now, side);
-    for (double* const sum :
-         {&side.atomics, &side.target, &side.grants, &side.channels, &side.windows, &side.entries})
+    for (double* const sum : {&side.atomics, &side.target, &side.grants, &side.channels, &side.windows,
+                              &side.entries, &side.die_credits})
       *sum /= active_ns_;
     for (Pressure::Engine& engine : side.engines) {
       for (double& sum : engine.holds) sum /= active_ns_;

@@ -42,9 +42,12 @@ struct Pressure {
     double channels = 0;
     double windows = 0;
     std::string_view channel_setting{};
+    double die_link = 0;
+    double die_credits = 0;
     // Of a switch.
     double adders = 0;
     double entries = 0;
+    double messages = 0;  // of a NIC
   };
 
   double active = 0;  // that time, as a share of the whole
@@ -76,6 +79,8 @@ class PressureWatch {
     std::array<std::array<Time, 2>, 2> engines{};  // busy, and writing
     std::vector<Time> memory;
     Time adders = 0;
+    Time die_link = 0;
+    Time messages = 0;
   };
 
   ChipCounts counts_of(ChipId chip, Time now) const;

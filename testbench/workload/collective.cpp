@@ -53,6 +53,8 @@ std::uint64_t Collective::longest_step() const {
     for (const auto& row : *pair_bytes) longest = std::max(longest, std::ranges::max(row));
     return longest;
   }
+  if (algorithm == Algorithm::kInSwitch && spans_nodes())
+    return Extent{0, bytes}.part(0, communicator->nodes().fewest()).bytes;
   const bool has_flags = protocol != Protocol::kSimple;
   const bool is_whole = algorithm == Algorithm::kTree || algorithm == Algorithm::kOneShot ||
                         (algorithm == Algorithm::kInSwitch && has_flags);
@@ -61,7 +63,7 @@ std::uint64_t Collective::longest_step() const {
 
 bool Collective::is_symmetric(const KernelConfig& config) const {
   if (protocol != Protocol::kSimple || is_exchange(kind) || has_root(kind)) return false;
-  return algorithm == Algorithm::kInSwitch ? config.symmetric : is_direct(algorithm);
+  return algorithm == Algorithm::kInSwitch ? config.symmetric && !spans_nodes() : is_direct(algorithm);
 }
 
 unsigned Collective::channels(const KernelConfig& config) const {

@@ -48,10 +48,11 @@ struct Collective {
   Algorithm algorithm = Algorithm::kRing;
   Protocol protocol = Protocol::kSimple;
   std::uint64_t name = 0;  // these three are those of its kernels
-  GroupId group = 0;
+  GroupId group = 0;       // of its first node; those of the others follow
   unsigned space = 0;
 
   unsigned ranks() const { return communicator->ranks(); }
+  bool spans_nodes() const { return communicator->nodes().count() > 1; }
   // The part of the vector that a rank owns.
   Extent block(unsigned rank) const;
   // Where an extent of the vector is in the buffers of a rank.

@@ -16,13 +16,18 @@ using Kind = CollectiveKind;
 constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
 // Why it cannot run, or nothing.
-std::string_view obstacle(Kind kind, Algorithm algorithm, Protocol protocol, const SystemConfig& config) {
+std::string_view obstacle(Kind kind, const NodeRanks& nodes, Algorithm algorithm, Protocol protocol,
+                          const SystemConfig& config) {
   if (algorithm >= Algorithm::kOneShot && kind != Kind::kAllReduce)
     return "only all_reduce has it; use direct";
   if (is_exchange(kind) && (algorithm == Algorithm::kTree || algorithm == Algorithm::kInSwitch))
     return "each message has one sender and one receiver; use direct or ring";
   if (algorithm != Algorithm::kInSwitch) return {};
   if (!config.can_reduce()) return kReductionNeeds;
+  if (nodes.count() > 1 && (kind != Kind::kAllReduce || protocol != Protocol::kSimple))
+    return "across nodes, only all_reduce has it, under --protocol simple";
+  if (nodes.count() > 1 && (!nodes.are_alike() || nodes.fewest() < 2))
+    return "across nodes, each must have the same number of ranks, and at least 2";
   if (protocol != Protocol::kSimple && adds(kind) && kind != Kind::kAllReduce)
     return "a reducing load carries no flags; use --protocol simple";
   return {};
@@ -41,7 +46,7 @@ bool is_considered(const Collective& collective, const Overrides& overrides, con
   const auto ranks = static_cast<int>(collective.ranks());
   const bool follows_nccl = config.tuning != Tuning::kFastest;
   if (follows_nccl && algorithm == Algorithm::kInSwitch && ranks <= 2) return false;
-  if (config.symmetric && !has_root(collective.kind)) {
+  if (config.symmetric && !has_root(collective.kind) && !collective.spans_nodes()) {
     if (is_direct(algorithm) || algorithm == Algorithm::kInSwitch) return true;
     if (follows_nccl) return false;
   }
@@ -54,21 +59,24 @@ bool is_considered(const Collective& collective, const Overrides& overrides, con
 
 }  // namespace
 
-std::string_view obstacle_to(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config) {
-  return overrides.algorithm
-             ? obstacle(kind, *overrides.algorithm, overrides.protocol.value_or(Protocol::kSimple), config)
-             : "";
+std::string_view obstacle_to(CollectiveKind kind, const NodeRanks& nodes, const Overrides& overrides,
+                             const SystemConfig& config) {
+  return overrides.algorithm ? obstacle(kind, nodes, *overrides.algorithm,
+                                        overrides.protocol.value_or(Protocol::kSimple), config)
+                             : "";
 }
 
-void require_possible(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config) {
-  const std::string_view why = obstacle_to(kind, overrides, config);
+void require_possible(CollectiveKind kind, const NodeRanks& nodes, const Overrides& overrides,
+                      const SystemConfig& config) {
+  const std::string_view why = obstacle_to(kind, nodes, overrides, config);
   if (!why.empty())
     throw InputError(fmt::format("{} cannot run with --algorithm {}: {}", name_of(kind),
                                  kAlgorithmNames.at(static_cast<std::size_t>(*overrides.algorithm)), why));
 }
 
 void MethodChooser::choose(Collective& collective, const Overrides& overrides) {
-  require_possible(collective.kind, overrides, *config_);
+  const NodeRanks& nodes = collective.communicator->nodes();
+  require_possible(collective.kind, nodes, overrides, *config_);
   std::vector<Collective> candidates;
   // The ring has the most steps, so it goes last, when the best time so far can cut its dry run short.
   for (const Algorithm algorithm : {Algorithm::kInSwitch, Algorithm::kTree, Algorithm::kDirect,
@@ -76,7 +84,7 @@ void MethodChooser::choose(Collective& collective, const Overrides& overrides) {
     for (const Protocol protocol : {Protocol::kSimple, Protocol::kLl128, Protocol::kLl}) {
       collective.algorithm = algorithm;
       collective.protocol = protocol;
-      if (obstacle(collective.kind, algorithm, protocol, *config_).empty() &&
+      if (obstacle(collective.kind, nodes, algorithm, protocol, *config_).empty() &&
           is_considered(collective, overrides, config_->kernel))
         candidates.push_back(collective);
     }

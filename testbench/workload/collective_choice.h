@@ -13,9 +13,11 @@ struct Overrides {
 };
 
 // Why the system cannot run this kind of collective as wished, or nothing.
-std::string_view obstacle_to(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config);
+std::string_view obstacle_to(CollectiveKind kind, const NodeRanks& nodes, const Overrides& overrides,
+                             const SystemConfig& config);
 // Throws an InputError unless the system can run this kind of collective as wished.
-void require_possible(CollectiveKind kind, const Overrides& overrides, const SystemConfig& config);
+void require_possible(CollectiveKind kind, const NodeRanks& nodes, const Overrides& overrides,
+                      const SystemConfig& config);
 
 // Sets the algorithm and the protocol of collectives to those with the least estimated time, by NCCL's tables
 // or by a dry run. No result is taken from an estimate.
@@ -32,11 +34,5 @@ class MethodChooser {
   const Topology* topology_;
   std::optional<FlowNetwork> network_;  // made when there first is a choice
 };
-
-// For one collective.
-inline void choose_method(Collective& collective, const Overrides& overrides, const SystemConfig& config,
-                          const Topology& topology) {
-  MethodChooser(config, topology).choose(collective, overrides);
-}
 
 }  // namespace flitwise

@@ -19,14 +19,15 @@ class KernelDryRun {
   // Runs the first `most_passes` passes.
   KernelDryRun(const Collective& collective, const KernelConfig& config, FlowNetwork& network,
                std::uint64_t most_passes)
-      : config_(&config), network_(&network), sizes_(collective.protocol, config) {
+      : config_(&config), network_(&network), sizes_(kernel_for(collective, 0, config).sizes(config)) {
     network.reset(collective.communicator->gpus());
     kernels_.reserve(collective.ranks());
     for (unsigned rank = 0; rank < collective.ranks(); ++rank) {
       Kernel& kernel = kernels_.emplace_back(kernel_for(collective, rank, config));
       if (most_passes < kernel.passes()) kernel.length = most_passes * kernel.chunk_bytes;
+      const std::size_t first = blocks_.size();
       for (const ThreadBlock& block : kernel.thread_blocks)
-        blocks_.push_back({&kernel, &block, collective.communicator->gpu(rank), to_ns(kernel.launch)});
+        blocks_.push_back({&kernel, &block, collective.communicator->gpu(rank), to_ns(kernel.launch), first});
     }
   }
 
@@ -42,7 +43,7 @@ class KernelDryRun {
       } else if (event.action == Action::kWrite) {
         write(*event.block);
       } else {
-        send_flags(*event.block, *event.chunk, event.action == Action::kFlagAndAnnounce);
+        send_flags(*event.block, *event.chunk, event.slice_bytes, event.action == Action::kFlagAndAnnounce);
       }
     }
     return end_;
@@ -86,6 +87,7 @@ class KernelDryRun {
     const ThreadBlock* definition;
     GpuId gpu;
     double free_at;
+    std::size_t first_of_kernel;  // among all thread blocks
     std::shared_ptr<const Chunk> chunk{};
     std::uint64_t steps_begun = 0;
     std::uint64_t moved = 0;
@@ -100,6 +102,8 @@ class KernelDryRun {
     double writes_at = 0;
     double landed = 0;
     double retired = 0;
+    Arrivals steps{};  // that have retired
+    std::uint64_t slice_written = 0;
   };
   enum class Action : std::uint8_t { kAdvance, kWrite, kFlag, kFlagAndAnnounce };
   struct Event {
@@ -108,6 +112,7 @@ class KernelDryRun {
     Cursor* block;
     Action action;
     std::shared_ptr<const Chunk> chunk{};  // of flags
+    std::uint64_t slice_bytes = 0;
     bool operator>(const Event& other) const {
       return std::tie(time, order) > std::tie(other.time, other.order);
     }
@@ -159,6 +164,10 @@ class KernelDryRun {
       seen = std::max(seen.value_or(0), arrivals.times[index]);
       return true;
     };
+    if (const auto after = chunk.step.after; after && block.moved == 0) {
+      Cursor& leader = blocks_[block.first_of_kernel + after->thread_block];
+      if (!await(leader.steps, (chunk.pass * leader.definition->steps) + after->step)) return false;
+    }
     for (unsigned flag = block.moved == 0 ? chunk.step.awaits : 0; flag != 0; --flag) {
       if (!await(barriers_[{block.gpu, chunk.step.awaited, chunk.pass}], flag - 1)) return false;
     }
@@ -189,7 +198,9 @@ class KernelDryRun {
     return ceil_div(bytes, kBatches * sizes_.piece()) * sizes_.piece();
   }
 
-  bool peer_reads() const { return config_->peer_reads && !sizes_.has_flags(); }
+  bool peer_reads(const Cursor& block, GpuId peer) const {
+    return config_->peer_reads && !sizes_.has_flags() && !network_->is_remote(block.gpu, peer);
+  }
 
   bool window_is_full(const Cursor& block) const {
     return block.window_used >= block.definition->window(*config_);
@@ -227,7 +238,7 @@ class KernelDryRun {
 
     const double copy_ns = static_cast<double>(cost) / block.definition->gbyte_per_s;
     block.free_at = now_ + copy_ns;
-    const bool pulls = step.remote_source || (!chunk.from.empty() && peer_reads());
+    const bool pulls = step.remote_source || (!chunk.from.empty() && peer_reads(block, step.from.front()));
     const std::uint64_t local =
         (step.source ? bytes : 0) + (pulls ? 0 : chunk.from.size() * sizes_.wire(bytes));
     double ready = local != 0 ? network_->local_access(block.gpu, local, now_) : now_;
@@ -261,9 +272,13 @@ class KernelDryRun {
     Batch& batch = block.batches[block.written++];
     const Step& step = batch.chunk->step;
     block.retired = std::max(block.retired, now_);
-    const bool keeps = !batch.chunk->to.empty() && peer_reads();
-    for (std::size_t i = 0; batch.bytes != 0 && !keeps && i < step.to.size() && (i == 0 || !step.in_switch);
-         ++i) {
+    bool keeps = false;
+    for (std::size_t i = 0; batch.bytes != 0 && i < step.to.size() && (i == 0 || !step.in_switch); ++i) {
+      if (!batch.chunk->to.empty() &&
+          (peer_reads(block, step.to[i]) || network_->is_remote(block.gpu, step.to[i]))) {
+        keeps = true;
+        continue;
+      }
       const auto [landed, answered] =
           network_->access(step.in_switch ? OpKind::kMulticastStore : OpKind::kStore, block.gpu, step.to[i],
                            sizes_.wire(batch.bytes), now_);
@@ -273,6 +288,8 @@ class KernelDryRun {
     if ((step.target || keeps) && batch.bytes != 0)
       block.retired = std::max(block.retired, network_->local_access(block.gpu, batch.bytes, now_));
     batch.retired = block.retired;
+    block.slice_written += batch.bytes;
+    if (batch.ends_step) land(block.steps, block.retired);
     end_ = std::max(end_, block.retired);
     if (batch.ends_slice) end_slice(block, batch);
     batch.chunk.reset();
@@ -282,8 +299,8 @@ class KernelDryRun {
   // Flags are sent in an event of their own, since they wait for what the links hold at that time.
   void end_slice(Cursor& block, const Batch& batch) {
     const Chunk& chunk = *batch.chunk;
-    if (sizes_.has_flags()) {
-      for (Connection* to : chunk.to) land(to->data, block.landed);
+    for (std::size_t i = 0; sizes_.has_flags() && i < chunk.to.size(); ++i) {
+      if (!network_->is_remote(block.gpu, chunk.step.to[i])) land(chunk.to[i]->data, block.landed);
     }
     const bool announces = batch.ends_step && !chunk.step.announces_to.empty();
     const double flagged = block.retired + (batch.fences ? config_->fence_ns : 0);
@@ -293,15 +310,22 @@ class KernelDryRun {
       block.is_held = false;
       wake(&block, block.free_at = std::max(block.free_at, awaits_stores ? flagged : now_));
     }
-    events_.push(
-        {flagged, order_++, &block, announces ? Action::kFlagAndAnnounce : Action::kFlag, batch.chunk});
+    events_.push({flagged, order_++, &block, announces ? Action::kFlagAndAnnounce : Action::kFlag,
+                  batch.chunk, std::exchange(block.slice_written, 0)});
   }
 
-  void send_flags(const Cursor& block, const Chunk& chunk, bool announces) {
+  void send_flags(const Cursor& block, const Chunk& chunk, std::uint64_t slice_bytes, bool announces) {
     const Step& step = chunk.step;
     const auto at = [&](GpuId peer) { return now_ + network_->flag_ns(block.gpu, peer, now_); };
-    for (std::size_t i = 0; !sizes_.has_flags() && i < chunk.to.size(); ++i)
-      land(chunk.to[i]->data, at(step.to[i]));
+    for (std::size_t i = 0; i < chunk.to.size(); ++i) {
+      if (network_->is_remote(block.gpu, step.to[i])) {
+        const auto put =
+            network_->access(OpKind::kPut, block.gpu, step.to[i], sizes_.wire(slice_bytes), now_);
+        land(chunk.to[i]->data, put.landed + config_->proxy_ns);
+      } else if (!sizes_.has_flags()) {
+        land(chunk.to[i]->data, at(step.to[i]));
+      }
+    }
     for (std::size_t i = 0; !sizes_.has_flags() && i < chunk.from.size(); ++i)
       land(chunk.from[i]->credits, at(step.from[i]));
     if (!announces) return;

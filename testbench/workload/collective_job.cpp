@@ -46,7 +46,6 @@ CollectivePlan::CollectivePlan(std::vector<CollectiveSpec> specs, const SystemCo
 }
 
 void CollectivePlan::add(const CollectiveSpec& spec, const SystemConfig& config, const Topology& topology) {
-  require_possible(spec.kind, spec.overrides, config);
   double ranks = 0;
   std::vector<GroupId> ids;
   const auto earlier = std::ssize(communicators_);
@@ -58,8 +57,11 @@ void CollectivePlan::add(const CollectiveSpec& spec, const SystemConfig& config,
     if (place == earlier) {
       place = std::ssize(communicators_);
       communicators_.emplace_back(group, topology, config.kernel.channels);
+      first_groups_.push_back(static_cast<GroupId>(groups_.size()));
+      communicators_.back().add_groups_to(groups_);
     }
     ids.push_back(static_cast<GroupId>(place));
+    require_possible(spec.kind, communicators_[place].nodes(), spec.overrides, config);
   }
   if (spec.checks && ranks * static_cast<double>(std::ranges::max(spec.sizes)) > kMostCheckedBytes) {
     throw InputError(
@@ -67,10 +69,11 @@ void CollectivePlan::add(const CollectiveSpec& spec, const SystemConfig& config,
                     "the size to {:.0f} B",
                     ranks, std::floor(kMostCheckedBytes / ranks)));
   }
-  const std::vector<unsigned> spaces = spaces_of(spec.groups, config.topology.gpus);
+  const std::vector<unsigned> spaces = spaces_of(spec.groups, config.topology.endpoints());
   SystemConfig usable = config;
   usable.kernel = spec.kernel;
-  if (!spec.may_use_switch) usable.switches.reduction_entries = 0;
+  if (!spec.may_use_switch) usable.switches.front().reduction_entries = 0;
+  MethodChooser chooser(usable, topology);
   for (std::size_t index = 0; index < spec.sizes.size(); ++index) {
     Phase& phase = phases_.emplace_back(
         Phase{&spec, spec.measured_us.empty() ? std::nullopt : std::optional(spec.measured_us[index])});
@@ -81,11 +84,11 @@ void CollectivePlan::add(const CollectiveSpec& spec, const SystemConfig& config,
                             .root = spec.root,
                             .pair_bytes = &spec.pair_bytes,
                             .name = count_++,
-                            .group = ids[group],
+                            .group = first_groups_[ids[group]],
                             .space = spaces[group]};
       // Older releases of nccl-tests round less.
       collective.bytes = phase.measured_us ? spec.sizes[index] : vector_bytes(collective, spec.sizes[index]);
-      if (!is_empty(collective)) choose_method(collective, spec.overrides, usable, topology);
+      if (!is_empty(collective)) chooser.choose(collective, spec.overrides);
       phase.collectives.push_back(collective);
     }
   }
@@ -96,8 +99,7 @@ WorkloadFeatures CollectivePlan::features() const {
   const auto uses_switch = [](const Phase& phase) {
     return std::ranges::count(phase.collectives, Algorithm::kInSwitch, &Collective::algorithm) != 0;
   };
-  if (std::ranges::none_of(phases_, uses_switch)) return features;
-  for (const Communicator& communicator : communicators_) features.groups.push_back(communicator.gpus());
+  if (std::ranges::any_of(phases_, uses_switch)) features.groups = groups_;
   return features;
 }
 

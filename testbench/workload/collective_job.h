@@ -43,7 +43,9 @@ class CollectivePlan {
   void add(const CollectiveSpec& spec, const SystemConfig& config, const Topology& topology);
 
   std::vector<CollectiveSpec> specs_;
-  std::deque<Communicator> communicators_;  // by GroupId
+  std::deque<Communicator> communicators_;
+  std::vector<GroupId> first_groups_;  // of each
+  Groups groups_;
   std::vector<Phase> phases_;
   std::uint64_t count_ = 0;  // of collectives
 };

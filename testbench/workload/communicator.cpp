@@ -140,14 +140,48 @@ Order rotated_ring(const std::vector<GpuId>& gpus, const Topology& topology, uns
   return ring;
 }
 
+std::vector<Order> rings_in_node(const std::vector<GpuId>& gpus, const Topology& topology,
+                                 unsigned channels) {
+  const bool has_switches =
+      std::ranges::any_of(topology.ports(gpus.front()), [&](const Topology::Peer& peer) {
+        return topology.is_switch(peer.chip) && !topology.is_in_network(peer.chip);
+      });
+  std::vector<Order> rings = has_switches ? std::vector<Order>() : RingSearch(gpus, topology).best(channels);
+  if (!rings.empty()) return rings;
+  for (unsigned channel = 0; channel < channels; ++channel)
+    rings.push_back(rotated_ring(gpus, topology, channel));
+  return rings;
+}
+
 }  // namespace
 
+// A ring enters each node one place earlier than the last, which is where it left that, so it keeps to a
+// rail.
 Communicator::Communicator(std::vector<GpuId> gpus, const Topology& topology, unsigned channels)
-    : gpus_(std::move(gpus)) {
-  if (topology.switches() == 0) rings_ = RingSearch(gpus_, topology).best(channels);
-  if (!rings_.empty()) return;
-  for (unsigned channel = 0; channel < channels; ++channel)
-    rings_.push_back(rotated_ring(gpus_, topology, channel));
+    : gpus_(std::move(gpus)), nodes_(gpus_, topology) {
+  if (nodes_.count() == 1) {
+    rings_ = rings_in_node(gpus_, topology, channels);
+    return;
+  }
+  Groups groups;
+  add_groups_to(groups);
+  rings_.resize(channels);
+  for (unsigned node = 0; node < nodes_.count(); ++node) {
+    const std::vector<Order> own = rings_in_node(groups[node], topology, channels);
+    const auto size = static_cast<unsigned>(groups[node].size());
+    for (unsigned channel = 0; channel < channels; ++channel) {
+      Order ring = own[channel % own.size()];
+      std::ranges::rotate(ring, std::ranges::find(ring, (channel + size - (node % size)) % size));
+      for (const unsigned place : ring) rings_[channel].push_back(nodes_[node][place]);
+    }
+  }
+}
+
+void Communicator::add_groups_to(Groups& groups) const {
+  for (unsigned node = 0; node < nodes_.count(); ++node) {
+    std::vector<GpuId>& group = groups.emplace_back();
+    for (const unsigned rank : nodes_[node]) group.push_back(gpus_[rank]);
+  }
 }
 
 unsigned Communicator::rank_of(GpuId gpu) const {

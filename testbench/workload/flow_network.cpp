@@ -33,7 +33,8 @@ FlowNetwork::FlowNetwork(const SystemConfig& config, const Topology& topology)
 }
 
 void FlowNetwork::reset(std::span<const GpuId> group) {
-  group_.assign(group.begin(), group.end());
+  groups_.clear();
+  for (const GpuId gpu : group) groups_[topology_->node_of(gpu)].push_back(gpu);
   fans_.clear();
   wires_.assign(links_.size(), {});
   ports_.assign(links_.size(), {});
@@ -42,13 +43,24 @@ void FlowNetwork::reset(std::span<const GpuId> group) {
   memories_.assign(topology_->gpus(), {});
 }
 
+double FlowNetwork::through_ns(const Topology::Peer& arrival) const {
+  const bool is_remote = config_->topology.has_nics() && topology_->is_in_network(arrival.chip);
+  const int payload = is_remote ? config_->nic.packet_bytes : config_->gpu.compute_packet_bytes;
+  const double stored =
+      config_->packet.request_bytes(OpKind::kStore, payload) / topology_->gbyte_per_s(arrival);
+  if (topology_->is_nic(arrival.chip)) return config_->nic.delay_ns + stored;
+  const bool is_gpu = topology_->is_gpu(arrival.chip);
+  const SwitchConfig& own = config_->switches.at(is_gpu ? 0 : topology_->tier_of(arrival.chip));
+  return (is_gpu ? config_->gpu.forward_ns : idle_delay_ns(own)) +
+         (own.forwarding == Forwarding::kStoreAndForward ? stored : 0);
+}
+
 // Cable by cable. A chip divides what reaches it over its ports to the destination, or hashes it onto one.
 FlowNetwork::Path FlowNetwork::walk(GpuId src, GpuId dst) const {
   struct Front {
     double share = 0;
     double ns = 0;
   };
-  const int packet_bytes = config_->packet.request_bytes(OpKind::kStore, config_->gpu.compute_packet_bytes);
   Path path;
   boost::container::flat_map<ChipId, Front> chips{{src, {1, 0}}};
   boost::container::flat_map<ChipId, Front> next;
@@ -64,15 +76,12 @@ FlowNetwork::Path FlowNetwork::walk(GpuId src, GpuId dst) const {
         path.shares.emplace_back(first_link_[chip] + port, share);
         const double ns = front.ns + to_ns(tiers_[peer.tier].link.timing.mean_latency());
         if (peer.chip == dst) {
-          path.idle_ns = std::max(path.idle_ns, ns);
+          path.idle_ns =
+              std::max(path.idle_ns, ns + (config_->has_io_die ? 2 * config_->io_die.latency_ns : 0));
           continue;
         }
-        const double through =
-            topology_->is_gpu(peer.chip) ? config_->gpu.forward_ns : idle_delay_ns(config_->switches);
-        const bool stores = config_->switches.forwarding == Forwarding::kStoreAndForward;
-        const double stored = stores ? packet_bytes / topology_->gbyte_per_s(peer) : 0;
         Front& reached = next[peer.chip];
-        reached = {reached.share + share, std::max(reached.ns, ns + stored + through)};
+        reached = {reached.share + share, std::max(reached.ns, ns + through_ns(peer))};
       }
     }
   }
@@ -88,16 +97,17 @@ const FlowNetwork::Path& FlowNetwork::path(GpuId src, GpuId dst) {
   return entry->second;
 }
 
-// The paths to all members, or from them. Between the source and its switch, one packet stands for all.
+// The paths to all members, or from them. Up to the last switch that copies, one packet stands for all.
 FlowNetwork::Path FlowNetwork::fan(GpuId src, bool is_outward) const {
+  const bool in_every_tier = config_->reduces_in_every_tier();
   Path whole;
   std::map<std::uint32_t, float> shares;
-  for (const GpuId member : group_) {
+  for (const GpuId member : groups_.at(topology_->node_of(src))) {
     const Path one = is_outward ? walk(src, member) : walk(member, src);
     whole.idle_ns = std::max(whole.idle_ns, one.idle_ns);
     for (const auto& [link, share] : one.shares) {
       const bool is_shared = (is_outward ? links_[link].from : links_[link].to.chip) == src;
-      shares[link] += is_shared ? share / static_cast<float>(group_.size()) : share;
+      shares[link] = is_shared || in_every_tier ? std::max(shares[link], share) : shares[link] + share;
     }
   }
   whole.shares.assign(shares.begin(), shares.end());
@@ -143,7 +153,7 @@ double FlowNetwork::carry(const Path& path, const TierTimes& times, double now) 
 
 // The source's switches add the terms, and hold an entry for each packet until all members have answered.
 double FlowNetwork::reduce(const Path& outward, GpuId src, double term_bytes, double packets, double now) {
-  const SwitchConfig& switches = config_->switches;
+  const SwitchConfig& switches = config_->switches.front();
   const double held_ns = outward.idle_ns + local_ns_ - (2 * config_->gpu.on_die_ns);
   double done = now;
   for (const auto& [link, share] : outward.shares) {
@@ -169,7 +179,10 @@ FlowNetwork::Timing FlowNetwork::access(OpKind kind, GpuId src, GpuId dst, std::
 
   const GpuConfig& gpu = config_->gpu;
   const auto size = static_cast<double>(bytes);
-  const auto payload = static_cast<int>(std::min<std::uint64_t>(bytes, gpu.compute_packet_bytes));
+  const std::span<const GpuId> targets =
+      is_fan ? groups_.at(topology_->node_of(src)) : std::span<const GpuId>(&dst, 1);
+  const auto payload = static_cast<int>(std::min<std::uint64_t>(
+      bytes, is_remote(src, targets.front()) ? config_->nic.packet_bytes : gpu.compute_packet_bytes));
   const double packets = size / payload;
   const double grant_ns = config_->has_cells() ? outward.idle_ns + back.idle_ns : 0;
   const double round_trip_ns = grant_ns + outward.idle_ns + back.idle_ns + local_ns_;
@@ -185,10 +198,10 @@ FlowNetwork::Timing FlowNetwork::access(OpKind kind, GpuId src, GpuId dst, std::
   // Responses have a virtual channel of their own, so those without data do not wait for requests.
   const double returned = carry(back, times_of(config_->packet.response_bytes(kind, payload), packets), now);
   if (is_read(kind)) done = std::max(done, returned);
-  for (const GpuId target : is_fan ? std::span<const GpuId>(group_) : std::span<const GpuId>(&dst, 1))
+  for (const GpuId target : targets)
     done = std::max(done, memories_[target].serve(now, size / gpu.memory_gbyte_per_s));
   if (is_fan) {
-    const double term_bytes = is_read(kind) ? size * static_cast<double>(group_.size()) : 0;
+    const double term_bytes = is_read(kind) ? size * static_cast<double>(targets.size()) : 0;
     done = std::max(done, reduce(outward, src, term_bytes, packets, now));
   }
   return {done + grant_ns + outward.idle_ns, done + round_trip_ns};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -22,7 +23,8 @@ class FlowNetwork {
   // Both must outlive this.
   FlowNetwork(const SystemConfig& config, const Topology& topology);
 
-  // Makes everything idle. `group` are the members of multicast stores and reducing loads.
+  // Makes everything idle. Those of `group` in its node are the members of a GPU's multicast stores and
+  // reducing loads.
   void reset(std::span<const GpuId> group);
 
   // A load, a store, a reducing load or a multicast store; the last two ignore `dst`.
@@ -32,6 +34,7 @@ class FlowNetwork {
   // How long a flag takes to land. It passes the data in its source's engines, but not that in ports and
   // links.
   double flag_ns(GpuId src, GpuId dst, double now);
+  bool is_remote(GpuId src, GpuId dst) const { return config_->reach_of(src).is_remote(dst); }
   // Of an access to idle local memory.
   double local_ns() const { return local_ns_; }
   // The most time that any one part has spent working.
@@ -53,11 +56,12 @@ class FlowNetwork {
     double idle_ns = 0;                                   // from port to port
   };
   // What a link of each tier spends on the packets of one direction of an access.
-  using TierTimes = std::array<double, kMaxTiers>;
+  using TierTimes = std::array<double, kMaxLinkKinds>;
 
   const Path& path(GpuId src, GpuId dst);
   Path walk(GpuId src, GpuId dst) const;
   Path fan(GpuId src, bool is_outward) const;
+  double through_ns(const Topology::Peer& arrival) const;
   TierTimes times_of(int packet_bytes, double packets) const;
   double issue(const Path& path, GpuId src, const TierTimes& times, double now);
   double carry(const Path& path, const TierTimes& times, double now);
@@ -72,7 +76,7 @@ class FlowNetwork {
   double local_ns_;
   std::vector<std::uint32_t> first_link_;  // by chip
   std::vector<Link> links_;
-  std::vector<GpuId> group_;
+  std::map<unsigned, std::vector<GpuId>> groups_;  // by node
   std::unordered_map<std::uint64_t, Path> paths_;
   std::unordered_map<GpuId, std::pair<Path, Path>> fans_;  // to the group, and back
   std::size_t kept_shares_ = 0;

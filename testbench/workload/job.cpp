@@ -8,7 +8,7 @@ namespace flitwise {
 
 Job::Job(const Fabric& fabric, Recorder::Window window)
     : host_(&fabric),
-      recorders_(fabric.shards(), Recorder(PathTable(fabric.spans(), fabric.diameter()), window)) {}
+      recorders_(fabric.shards(), Recorder(PathTable(fabric.spans(), fabric.most_cables()), window)) {}
 
 Recorder::Totals Job::totals() const {
   Recorder::Totals sum;

@@ -21,8 +21,8 @@ namespace flitwise {
 struct ProtocolSizes {
   static constexpr std::uint64_t kPieceBytes = 4096;
 
-  ProtocolSizes(Protocol protocol, const KernelConfig& config) {
-    slice = config.simple_slice_bytes;
+  ProtocolSizes(Protocol protocol, const KernelConfig& config, std::uint64_t most_simple_slice = UINT64_MAX) {
+    slice = std::min<std::uint64_t>(config.simple_slice_bytes, most_simple_slice);
     if (protocol == Protocol::kLl) line = 8, wire_line = 16, slice = config.ll_slice_bytes;
     if (protocol == Protocol::kLl128) line = 120, wire_line = 128, slice = config.ll128_slice_bytes;
     chunk = slice * (config.slots / 2);
@@ -125,6 +125,7 @@ struct Kernel {
     kPasses,
     kRing,    // all steps of a pass but the first and the last are alike, on all ranks
     kTokens,  // one pass of like steps, for which no peer waits
+    kRounds,  // one pass, whose steps are in `rounds` like parts on all ranks
     kMessage  // one pass, and in each thread block one long step that uses no connection
   };
 
@@ -137,6 +138,8 @@ struct Kernel {
   std::uint64_t chunk_bytes = kBufferStride;
   std::uint64_t length = 1;  // of the longest step, for each unit of its weight
   Shape shape = Shape::kPasses;
+  unsigned rounds = 1;
+  std::uint64_t most_simple_slice = UINT64_MAX;
   bool has_like_strands = false;  // they are its channels
   bool fills_gaps =
       false;  // a thread block stands for several messages, so it goes on during the fence of one
@@ -152,6 +155,7 @@ struct Kernel {
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
   std::vector<ThreadBlock> thread_blocks{};
 
+  ProtocolSizes sizes(const KernelConfig& config) const { return {protocol, config, most_simple_slice}; }
   std::uint64_t passes() const { return ceil_div(length, chunk_bytes); }
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::uint64_t kConnections = std::uint64_t{1} << 56;
 constexpr std::uint64_t kSlotsStride = std::uint64_t{1} << 32;
+constexpr std::uint64_t kOutgoing = kSlotsStride / 2;  // where a slice for another node waits for the NIC
 constexpr std::uint64_t kLongestBlock = 32768;
 
 enum class Meaning : std::uint8_t { kData, kCredit, kOwn };
@@ -34,26 +35,31 @@ std::span<const GpuId> addressed(const Step& step, const Peers& peers) {
   return {peers.data(), step.in_switch ? std::min<std::size_t>(1, peers.size()) : peers.size()};
 }
 
-// With flags in the data, each piece has a name of its own.
-std::uint64_t data_name(const KernelRunner::ThreadBlockState& block, std::uint32_t key, std::uint64_t slice) {
+// With flags in the data, each piece has a name of its own, unless its slice comes whole.
+std::uint64_t data_name(const KernelRunner::ThreadBlockState& block, std::uint32_t key, std::uint64_t slice,
+                        bool is_whole = false) {
   constexpr unsigned kSliceBits = 24;
-  const std::uint64_t place =
-      block.running->sizes.has_flags() ? (slice << kSliceBits) + (block.moved - block.slice_start) : slice;
+  const std::uint64_t place = block.running->sizes.has_flags() && !is_whole
+                                  ? (slice << kSliceBits) + (block.moved - block.slice_start)
+                                  : slice;
   return flag_name(block.running->kernel, Meaning::kData, key, place);
 }
 
 }  // namespace
 
-bool KernelRunner::peer_reads(const ThreadBlockState& block) const {
-  return setup_.config.peer_reads && !block.running->sizes.has_flags();
+bool KernelRunner::peer_reads(const ThreadBlockState& block, GpuId peer) const {
+  return setup_.config.peer_reads && !block.running->sizes.has_flags() && !setup_.reach.is_remote(peer);
 }
 
 // Payload counts where it crosses the fabric.
 std::uint64_t KernelRunner::peers_reached(const ThreadBlockState& block) const {
   const Step& step = block.step;
   const std::uint64_t reached = step.peers_reached(gpu_);
-  if (!peer_reads(block)) return reached;
-  return reached + (receives(step) ? step.from.size() : 0) - (sends(step) ? step.to.size() : 0);
+  if (!setup_.config.peer_reads) return reached;
+  const auto reading = [&](const Peers& peers) {
+    return std::ranges::count_if(peers, [&](GpuId peer) { return peer_reads(block, peer); });
+  };
+  return reached + (receives(step) ? reading(step.from) : 0) - (sends(step) ? reading(step.to) : 0);
 }
 
 // Of the piece that the thread block is at. `peer` is the end of the connection that does not hold the
@@ -77,7 +83,12 @@ void KernelRunner::for_each_flag(ThreadBlockState& block, std::uint64_t bytes, A
   if (receives(step)) {
     for (const GpuId peer : step.from) {
       const std::uint32_t key = key_of(peer, step.from_connection);
-      await(data_name(block, key, running.received[key]), bytes);
+      if (!setup_.reach.is_remote(peer)) {
+        await(data_name(block, key, running.received[key]), bytes);
+      } else if (block.moved == block.slice_start) {
+        await(data_name(block, key, running.received[key], true),
+              running.sizes.wire(block.slice_end - block.moved));
+      }
     }
   }
   if (!sends(step) || block.moved != block.slice_start) return;
@@ -126,9 +137,11 @@ void KernelRunner::read(std::uint32_t index, Time time) {
   Running& running = *block.running;
   const Step& step = block.step;
   const bool accumulates = step.accumulates && step.target;
-  const bool pulls = receives(step) && peer_reads(block);
-  const std::size_t loads = step.remote_source || pulls ? addressed(step, step.from).size() : 0;
-  const std::size_t slots = receives(step) && !pulls ? step.from.size() : 0;
+  const auto is_loaded = [&](GpuId peer) { return step.remote_source || peer_reads(block, peer); };
+  const std::span<const GpuId> from =
+      step.remote_source ? addressed(step, step.from) : std::span(step.from.data(), step.from.size());
+  const auto loads = static_cast<std::size_t>(std::ranges::count_if(from, is_loaded));
+  const std::size_t slots = from.size() - loads;
   const std::size_t own = (step.source ? 1 : 0) + (accumulates ? 1 : 0);
   piece.cost = running.sizes.wire(piece.bytes) *
                std::max({std::size_t{1}, loads + slots, addressed(step, step.to).size()});
@@ -138,8 +151,10 @@ void KernelRunner::read(std::uint32_t index, Time time) {
   piece.own_terms.clear();
   if (step.source) piece.own_terms.push_back(*step.source + block.moved);
   if (accumulates) piece.own_terms.push_back(*step.target + block.moved);
-  for (const GpuId peer : std::span(step.from.data(), slots))
-    piece.own_terms.push_back(slot_address(block, peer, step.from_connection, slice_from(peer)));
+  for (const GpuId peer : from) {
+    if (!is_loaded(peer))
+      piece.own_terms.push_back(slot_address(block, peer, step.from_connection, slice_from(peer)));
+  }
   piece.terms.resize(setup_.has_bytes ? (loads + slots + own) * piece.bytes : 0);
 
   for (std::uint64_t left = (own * piece.bytes) + (slots * running.sizes.wire(piece.bytes)); left != 0;
@@ -149,12 +164,14 @@ void KernelRunner::read(std::uint32_t index, Time time) {
     left -= bytes;
   }
 
-  for (std::size_t i = 0; i < loads; ++i, ++piece.pending) {
-    issue({.address = pulls ? slot_address(block, gpu_, step.from_connection, slice_from(step.from[i]))
-                            : *step.remote_source + block.moved,
+  for (std::size_t term = own + slots; const GpuId peer : from) {
+    if (!is_loaded(peer)) continue;
+    ++piece.pending;
+    issue({.address = step.remote_source ? *step.remote_source + block.moved
+                                         : slot_address(block, gpu_, step.from_connection, slice_from(peer)),
            .bytes = piece.bytes,
-           .data = setup_.has_bytes ? &piece.terms[(own + slots + i) * piece.bytes] : nullptr,
-           .dst = step.in_switch ? gpu_ : step.from[i],
+           .data = setup_.has_bytes ? &piece.terms[term++ * piece.bytes] : nullptr,
+           .dst = step.in_switch ? gpu_ : peer,
            .group = running.kernel.group,
            .kind = step.in_switch ? OpKind::kReduceLoad : OpKind::kLoad,
            .type = running.kernel.type,
@@ -169,6 +186,7 @@ void KernelRunner::plan_writes(Piece& piece) {
   const Step& step = block.step;
   piece.writes.clear();
   piece.flags.clear();
+  piece.handovers.clear();
   piece.own_targets.clear();
   if (piece.bytes == 0) return;
   const bool has_flags = sends(step) && running.sizes.has_flags();
@@ -177,8 +195,10 @@ void KernelRunner::plan_writes(Piece& piece) {
   for (const GpuId peer : addressed(step, step.to)) {
     const std::uint64_t slice = sends(step) ? running.sent[key_of(peer, step.to_connection)] : 0;
     block.needs_fence = block.needs_fence || !has_flags;
-    if (sends(step) && peer_reads(block)) {
-      piece.own_targets.push_back(slot_address(block, peer, step.to_connection, slice));
+    if (const bool is_remote = setup_.reach.is_remote(peer);
+        sends(step) && (is_remote || peer_reads(block, peer))) {
+      piece.own_targets.push_back(slot_address(block, peer, step.to_connection, slice) +
+                                  (is_remote ? kOutgoing : 0));
       continue;
     }
     const std::uint64_t name = data_name(block, key_of(gpu_, step.to_connection), slice);
@@ -213,9 +233,20 @@ void KernelRunner::plan_flags(Piece& piece) const {
   if (sends(step)) {
     for (const GpuId peer : step.to) {
       const std::uint64_t slice = running.sent[key_of(peer, step.to_connection)]++;
-      if (!running.sizes.has_flags())
-        piece.flags.push_back(
-            flag(OpKind::kStore, peer, data_name(block, key_of(gpu_, step.to_connection), slice)));
+      const std::uint64_t name = data_name(block, key_of(gpu_, step.to_connection), slice, true);
+      if (setup_.reach.is_remote(peer)) {
+        const std::uint64_t bytes = running.sizes.wire(block.moved - block.slice_start);
+        piece.handovers.push_back(
+            {{.address = slot_address(block, gpu_, step.to_connection, slice) - bytes,
+              .bytes = bytes,
+              .signal = name,
+              .dst = peer,
+              .kind = OpKind::kPut,
+              .flags = {.has_data = setup_.has_bytes, .has_bytes = setup_.has_bytes, .signals = true}},
+             slot_address(block, peer, step.to_connection, slice) - bytes + kOutgoing});
+      } else if (!running.sizes.has_flags()) {
+        piece.flags.push_back(flag(OpKind::kStore, peer, name));
+      }
     }
   }
   if (piece.ends_steps != 0) {
@@ -226,7 +257,8 @@ void KernelRunner::plan_flags(Piece& piece) const {
       piece.flags.back().group = kernel.group;
     }
   }
-  if (!piece.flags.empty()) piece.needs_fence = std::exchange(block.needs_fence, false);
+  if (!piece.flags.empty() || !piece.handovers.empty())
+    piece.needs_fence = std::exchange(block.needs_fence, false);
   if (!receives(step)) return;
   for (const GpuId peer : step.from) {
     const std::uint64_t slice = running.received[key_of(peer, step.from_connection)]++;
@@ -234,6 +266,17 @@ void KernelRunner::plan_flags(Piece& piece) const {
         flag(OpKind::kStore, peer,
              flag_name(kernel, Meaning::kCredit, key_of(gpu_, step.from_connection), slice)));
   }
+}
+
+void KernelRunner::hand_over(Running& running, const Handover& slice, Time time) {
+  const std::uint32_t index =
+      handed_over_.take(std::vector<std::byte>(setup_.has_bytes ? slice.put.bytes : 0));
+  Operation put = slice.put;
+  put.data = handed_over_[index].data();
+  memory_->read(slice.source, handed_over_[index]);
+  time += from_ns(setup_.config.proxy_ns);
+  issue(put, time, Role::kNone, index + 1);
+  running.end = std::max(running.end, time);
 }
 
 void KernelRunner::add_up(Piece& piece) {

@@ -54,7 +54,7 @@ KernelRunner::KernelRunner(GpuId gpu, const Setup& setup, MemoryContents& memory
 
 void KernelRunner::start(Kernel kernel, std::uint32_t task, Time time) {
   const Time launched = time + kernel.launch;
-  const ProtocolSizes sizes(kernel.protocol, setup_.config);
+  const ProtocolSizes sizes = kernel.sizes(setup_.config);
   const std::size_t blocks = kernel.thread_blocks.size();
   Running& running =
       running_.emplace_back(Running{std::move(kernel), sizes, task, launched, launched, blocks});
@@ -302,6 +302,7 @@ void KernelRunner::retire(ThreadBlockState& block) {
     block.window_used -= piece.cost;
     const Time flagged = block.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
     for (const Operation& flag : piece.flags) issue(flag, flagged);
+    for (const Handover& slice : piece.handovers) hand_over(*block.running, slice, flagged);
     if (piece.hold == Hold::kUntilFlagged) release(block, flagged);
     block.running->end = std::max(block.running->end, flagged);
     if (piece.ends_steps == 0) continue;
@@ -333,7 +334,11 @@ void KernelRunner::complete(const Completion& completion) {
     return;
   }
   recorder_->count_completion(completion.completed);
-  if (role == Role::kNone) return;
+  if (role == Role::kNone) {
+    if (index == 0) return;
+    recorder_->measure(completion, completion.issued);
+    return handed_over_.give_back(index - 1);
+  }
   if (role == Role::kTask) {
     --open_operations_;
     ended_.push_back({index, completion.completed});

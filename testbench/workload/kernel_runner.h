@@ -9,6 +9,7 @@
 #include "models/base/slots.h"
 #include "models/blocks/accumulator.h"
 #include "models/gpu/memory_contents.h"
+#include "models/interfaces/node_reach.h"
 #include "models/interfaces/workload.h"
 #include "testbench/results/pressure.h"
 #include "testbench/results/recorder.h"
@@ -22,7 +23,8 @@ namespace flitwise {
 // pieces exists at a time.
 //
 // Under simple, the thread block waits for a slice's flags and credits before it, and for its fence after it.
-// With flags in the data each piece waits for its own, and pieces are written in order.
+// With flags in the data each piece waits for its own, and pieces are written in order. A slice for another
+// node is written to a buffer of its sender, and then handed to the NIC as one put, whose bytes are its flag.
 class KernelRunner {
  public:
   struct Setup {
@@ -30,6 +32,7 @@ class KernelRunner {
     bool has_bytes = false;  // real data moves, and is added
     std::uint32_t stuck_bits = 0;
     std::vector<GpuId> neighbours{};  // to which the GPU has links
+    NodeReach reach{};
   };
   struct Failure {
     Time time;
@@ -129,6 +132,11 @@ class KernelRunner {
   // How long a piece keeps its thread block from the next.
   enum class Hold : std::uint8_t { kNone, kUntilWritten, kUntilFlagged };
 
+  struct Handover {
+    Operation put;
+    std::uint64_t source;
+  };
+
   struct Piece {
     ThreadBlockState* block = nullptr;
     Time time = 0;  // of the last thing that has happened to it
@@ -145,6 +153,7 @@ class KernelRunner {
     std::vector<std::uint64_t> own_targets;
     std::vector<Operation> writes;
     std::vector<Operation> flags;          // leave when it retires
+    std::vector<Handover> handovers;       // likewise
     std::vector<std::uint64_t> own_terms;  // their addresses
     std::vector<std::byte> terms;          // those, and then what peers send back
     std::vector<std::byte> sum;
@@ -176,10 +185,12 @@ class KernelRunner {
   void for_each_flag(ThreadBlockState& block, std::uint64_t bytes, Await await);
   void poll(std::uint32_t index, Time time);
   std::uint64_t peers_reached(const ThreadBlockState& block) const;
-  bool peer_reads(const ThreadBlockState& block) const;
+  // Whether the buffer of the connection with a peer is at its sender.
+  bool peer_reads(const ThreadBlockState& block, GpuId peer) const;
   void read(std::uint32_t index, Time time);
   void plan_writes(Piece& piece);
   void plan_flags(Piece& piece) const;
+  void hand_over(Running& running, const Handover& slice, Time time);
   void add_up(Piece& piece);
   std::uint64_t buffer_slices(const Running& running) const {
     return setup_.config.slots * running.kernel.slices_per_slot;
@@ -199,7 +210,8 @@ class KernelRunner {
   std::list<Running> running_;
   std::vector<ThreadBlockState*> ready_;
   Slots<ThreadBlockState*> waits_;
-  std::deque<Piece> pieces_;  // their buffers are used again
+  Slots<std::vector<std::byte>> handed_over_;  // puts under way, with any real bytes
+  std::deque<Piece> pieces_;                   // their buffers are used again
   std::vector<std::uint32_t> free_pieces_;
   std::vector<Ended> ended_;
   std::map<std::uint32_t, Failure> failed_;

@@ -154,8 +154,8 @@ std::uint64_t drop_tokens(const Members& members, double bytes) {
   return payload;
 }
 
-// All its payload, but for the step in hand and one more: the ranks' ends are what the result is made of.
-double droppable_payload(const KernelStrands::Member& member) {
+// All its payload, but for so many of its longest step.
+double droppable_payload(const KernelStrands::Member& member, unsigned kept) {
   std::uint64_t sum = 0;
   std::uint64_t most = 0;
   for (unsigned index = 0; index < member.block->definition->steps; ++index) {
@@ -164,18 +164,58 @@ double droppable_payload(const KernelStrands::Member& member) {
     sum += payload;
     most = std::max(most, payload);
   }
-  return static_cast<double>(sum) - static_cast<double>(2 * most);
+  return static_cast<double>(sum) - static_cast<double>(kept * most);
 }
 
 Strand by_tokens(const Members& members) {
   double room = 0;
   for (const KernelStrands::Member& member : members) {
     BlockState& block = *member.block;
-    if (!block.droppable) block.droppable = droppable_payload(member);
+    // The step in hand and one more stay: the ranks' ends are what the result is made of.
+    if (!block.droppable) block.droppable = droppable_payload(member, 2);
     room += std::max(0.0, *block.droppable - static_cast<double>(block.delivered + block.under_way));
   }
   return {.done = progress_of(members, true), .room = room, .drop = [members](double bytes) {
             return drop_tokens(members, bytes);
+          }};
+}
+
+std::uint64_t drop_last_round(const Members& members) {
+  std::uint64_t payload = 0;
+  for (const auto& [gpu, block] : members) {
+    for (unsigned left = block->definition->steps / kernel_of(members).rounds; left != 0; --left) {
+      const Step step = block->definition->step_at(block->definition->steps - ++block->dropped_steps);
+      block->delivered += step.bytes * step.peers_reached(gpu);
+      payload += step.bytes * step.peers_reached(gpu);
+    }
+  }
+  return payload;
+}
+
+// All thread blocks lose the same last rounds.
+Strand by_rounds(const Members& members) {
+  const unsigned rounds = kernel_of(members).rounds;
+  const auto rounds_in = [&](const BlockState& block, std::uint64_t steps) {
+    return static_cast<double>(steps) * rounds / block.definition->steps;
+  };
+  double payload = 0;
+  double last = 0;
+  for (const KernelStrands::Member& member : members) {
+    if (!member.block->droppable) member.block->droppable = droppable_payload(member, 0);
+    payload += *member.block->droppable;
+    last = std::max(last, rounds_in(*member.block, member.block->steps_begun + member.block->dropped_steps));
+  }
+  const double round = payload / rounds;
+  if (round == 0) return {};
+  return {.done = progress_of(members, true),
+          .room = round * std::max(0.0, rounds - std::ceil(last) - 1),
+          .grain = round,
+          .period = round,
+          .drop = [members, round](double bytes) {
+            std::uint64_t dropped = 0;
+            for (auto left = std::lround(bytes / round); left != 0; --left)
+              dropped += drop_last_round(members);
+            return dropped;
           }};
 }
 
@@ -249,6 +289,8 @@ void KernelStrands::add_to(Survey& survey) const {
       strand = by_bytes(members.front());
     } else if (shape == Kernel::Shape::kTokens) {
       strand = by_tokens(members);
+    } else if (shape == Kernel::Shape::kRounds) {
+      strand = by_rounds(members);
     } else if (shape == Kernel::Shape::kRing && scale_ == Survey::Scale::kSteps) {
       strand = by_ring_steps(members, survey.stage);
     } else {

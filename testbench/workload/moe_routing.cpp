@@ -25,6 +25,23 @@ std::vector<double> chances_of(const std::vector<double>& weights, unsigned top_
   return chances;
 }
 
+// Systematic sampling in a random order: it keeps each one's chance exactly, which drawing one by one would
+// not.
+std::vector<unsigned> sample(const std::vector<double>& chances, unsigned count, Random& random) {
+  std::vector<unsigned> order(chances.size());
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(order);
+  std::vector<unsigned> chosen;
+  double to_next = random.uniform();
+  for (const unsigned each : order) {
+    to_next -= chances[each];
+    if (to_next > 0 || chosen.size() == count) continue;
+    chosen.push_back(each);
+    ++to_next;
+  }
+  return chosen;
+}
+
 }  // namespace
 
 MoeRouter::MoeRouter(MoeRouting routing, std::uint64_t seed) : routing_(std::move(routing)), seed_(seed) {
@@ -39,37 +56,64 @@ MoeRouter::MoeRouter(MoeRouting routing, std::uint64_t seed) : routing_(std::mov
   if (usable < routing_.top_k)
     throw InputError(fmt::format("--top-k is {}, but only {} experts can be chosen", routing_.top_k, usable));
   chances_ = chances_of(weights, routing_.top_k);
+  if (routing_.nodes_per_token >= routing_.nodes.size()) routing_.nodes.clear();
+  if (routing_.nodes.empty()) return;
+  std::vector<unsigned> node_of_rank(routing_.ranks);
+  for (unsigned node = 0; node < routing_.nodes.size(); ++node) {
+    for (const unsigned rank : routing_.nodes[node]) node_of_rank[rank] = node;
+  }
+  std::vector<double> of_nodes(routing_.nodes.size());
+  std::vector<unsigned> experts_in(of_nodes.size());
+  for (unsigned expert = 0; expert < routing_.experts; ++expert) {
+    of_nodes[node_of_expert_.emplace_back(node_of_rank[holder_of(expert)])] += weights[expert];
+    experts_in[node_of_expert_.back()] += weights[expert] > 0 ? 1 : 0;
+  }
+  if (const unsigned fewest = std::ranges::min(experts_in);
+      fewest * routing_.nodes_per_token < routing_.top_k) {
+    throw InputError(
+        fmt::format("a token chooses {} experts on {} nodes, but a node has only {} that can be chosen",
+                    routing_.top_k, routing_.nodes_per_token, fewest));
+  }
+  node_chances_ = chances_of(of_nodes, routing_.nodes_per_token);
 }
 
-// Systematic sampling in a random order: it keeps each expert's chance exactly, which drawing one by one
-// would not.
+// A token that may go to only some nodes chooses those first.
 std::vector<unsigned> MoeRouter::experts_of(unsigned rank, unsigned token) const {
   const unsigned draw = routing_.kind == RoutingKind::kBursty ? token / routing_.burst_tokens : token;
   Random random(seed_, "experts", (std::uint64_t{rank} << 32) + draw);
-  std::vector<unsigned> order(routing_.experts);
-  std::iota(order.begin(), order.end(), 0);
-  random.shuffle(order);
-  std::vector<unsigned> chosen;
-  double to_next = random.uniform();
-  for (const unsigned expert : order) {
-    to_next -= chances_[expert];
-    if (to_next > 0 || chosen.size() == routing_.top_k) continue;
-    chosen.push_back(expert);
-    ++to_next;
+  if (routing_.nodes.empty()) return sample(chances_, routing_.top_k, random);
+  const std::vector<unsigned> nodes = sample(node_chances_, routing_.nodes_per_token, random);
+  std::vector<double> weights(routing_.experts);
+  for (unsigned expert = 0; expert < routing_.experts; ++expert) {
+    const unsigned node = node_of_expert_[expert];
+    if (std::ranges::count(nodes, node) != 0) weights[expert] = chances_[expert] / node_chances_[node];
   }
-  return chosen;
+  return sample(chances_of(weights, routing_.top_k), routing_.top_k, random);
+}
+
+// The next ranks in turn, or the next ranks of the next nodes.
+std::vector<unsigned> MoeRouter::balanced_ranks(unsigned rank, unsigned token) const {
+  std::vector<unsigned> ranks;
+  const std::uint64_t first = rank + 1 + (std::uint64_t{token} * routing_.top_k);
+  const std::size_t count = routing_.nodes.size();
+  const unsigned spread = routing_.nodes_per_token;
+  for (unsigned i = 0; i < std::min(routing_.top_k, routing_.ranks); ++i) {
+    if (count == 0) {
+      ranks.push_back((first + i) % routing_.ranks);
+      continue;
+    }
+    const std::uint64_t turn = ((std::uint64_t{rank} + token) * spread) + (i % spread);
+    const std::vector<unsigned>& node = routing_.nodes[turn % count];
+    ranks.push_back(node[((turn / count * ceil_div(routing_.top_k, spread)) + (i / spread)) % node.size()]);
+  }
+  return ranks;
 }
 
 std::vector<unsigned> MoeRouter::ranks_of(unsigned rank, unsigned token) const {
+  const bool is_balanced = routing_.kind == RoutingKind::kBalanced;
   std::vector<unsigned> ranks;
-  if (routing_.kind == RoutingKind::kBalanced) {
-    const std::uint64_t first = rank + 1 + (std::uint64_t{token} * routing_.top_k);
-    for (unsigned i = 0; i < std::min(routing_.top_k, routing_.ranks); ++i)
-      ranks.push_back((first + i) % routing_.ranks);
-    return ranks;
-  }
-  for (const unsigned expert : experts_of(rank, token)) {
-    const auto holder = static_cast<unsigned>(std::uint64_t{expert} * routing_.ranks / routing_.experts);
+  for (const unsigned each : is_balanced ? balanced_ranks(rank, token) : experts_of(rank, token)) {
+    const unsigned holder = is_balanced ? each : holder_of(each);
     if (std::ranges::find(ranks, holder) == ranks.end()) ranks.push_back(holder);
   }
   return ranks;

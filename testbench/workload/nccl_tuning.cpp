@@ -26,13 +26,18 @@ struct Generation {
   double most_ll_rate;  // graph/tuning.cc
   std::span<const double> speeds;
   unsigned in_switch_channels;  // transport/nvls.cc
+  // Of a head across nodes (graph/tuning.cc): the share of its speed that counts, and its most on two or
+  // more.
+  double in_switch_share;
+  std::array<double, 2> most_head_rates;
 };
 
 const Generation& generation_of(const KernelConfig& config) {
-  static constexpr std::array<Generation, 4> kGenerations{{{0.8, 39, kOldSpeeds, 16},
-                                                           {0.8, 87.7, kOldSpeeds, 16},
-                                                           {0.824, 141, kHopperSpeeds, 16},
-                                                           {0.8, 282, kBlackwellSpeeds, 24}}};
+  static constexpr std::array<Generation, 4> kGenerations{
+      {{0.8, 39, kOldSpeeds, 16, 0.85, {18.5, 10}},
+       {0.8, 87.7, kOldSpeeds, 16, 0.85, {23.6, 17.8}},
+       {0.824, 141, kHopperSpeeds, 16, 0.85, {57.7, 45.5}},
+       {0.8, 282, kBlackwellSpeeds, 24, 0.74, {96, 80}}}};
   return kGenerations.at(static_cast<std::size_t>(config.tuning) - 1);
 }
 
@@ -47,6 +52,7 @@ double link_rate(const Collective& collective, const Topology& topology) {
   double all = 0;
   double useful = 0;
   for (const Topology::Peer& peer : topology.ports(gpus.front())) {
+    if (topology.is_in_network(peer.chip)) continue;
     all += topology.gbyte_per_s(peer);
     if (!topology.is_gpu(peer.chip) || std::ranges::count(gpus, peer.chip) != 0)
       useful += topology.gbyte_per_s(peer);
@@ -65,15 +71,42 @@ double ring_rate(double rate, const Generation& generation) {
   return best > 0 ? best : rate;
 }
 
+// What a GPU sends to other nodes.
+double network_rate(const Collective& collective, const Topology& topology) {
+  constexpr double kCounted = 0.96;  // 48 GB/s of 400 Gb/s (graph/search.cc)
+  return kCounted * topology.usable_gbyte_per_s(topology.ports(collective.communicator->gpu(0)).back());
+}
+
+double most_ll_rate(const Collective& collective, const Generation& generation) {
+  const unsigned nodes = collective.communicator->nodes().count();
+  return nodes == 1 ? generation.most_ll_rate : nodes == 2 ? 39 : 20.4;
+}
+
+constexpr ByProtocol kTreeNetworkUs{5, 8.5, 14};
+
+// Of a ring's steps across nodes.
+double ring_latency_us(const Collective& collective, double steps, double step_us) {
+  const NodeRanks& nodes = collective.communicator->nodes();
+  const bool is_all_reduce = collective.kind == Kind::kAllReduce;
+  const bool is_simple = collective.protocol == Protocol::kSimple;
+  const double across = has_root(collective.kind) ? 1 : (nodes.count() - 1.0) * (is_all_reduce ? 2 : 1);
+  const double network_us =
+      of(nodes.fewest() == 1 ? kTreeNetworkUs : ByProtocol{2.7, 4, 14}, collective.protocol);
+  return ((std::max(0.0, steps - across) * std::max(step_us, is_simple ? 3.0 : 1.0)) +
+          (across * network_us)) *
+         (is_simple && is_all_reduce ? 1.4 : 1);
+}
+
 double ring_us(const Collective& collective, const Generation& generation, double rate, bool has_switches) {
-  constexpr ByProtocol kStepUs{0.6, 1.9, 3.4};
+  const double step_us = of({0.6, 1.9, 3.4}, collective.protocol);
   const double ranks = collective.ranks();
   const double steps =
       has_root(collective.kind) ? ranks : (ranks - 1) * (collective.kind == Kind::kAllReduce ? 2 : 1);
   const double bus =
-      of({std::min(generation.most_ll_rate, rate / 2), 0.92 * rate, rate}, collective.protocol);
+      of({std::min(most_ll_rate(collective, generation), rate / 2), 0.92 * rate, rate}, collective.protocol);
   const double waits = has_root(collective.kind) && has_switches ? 1 : steps;
-  return of(kRingBaseUs, collective.protocol) + (waits * of(kStepUs, collective.protocol)) +
+  return of(kRingBaseUs, collective.protocol) +
+         (collective.spans_nodes() ? ring_latency_us(collective, waits, step_us) : waits * step_us) +
          transfer_us(static_cast<double>(collective.bytes) * steps / ranks, bus);
 }
 
@@ -90,24 +123,38 @@ double tree_us(const Collective& collective, const Generation& generation, doubl
   const auto place = static_cast<std::size_t>(std::bit_width(collective.bytes >> 7));
   const double reached = place < tenths.size() ? tenths.at(place) / 10.0 : 1;
   const double most = 0.92 * rate;
-  const double bus =
-      of({std::min(generation.most_ll_rate, most / 3.8), most * 7 / 9, most}, collective.protocol);
+  const unsigned nodes = collective.communicator->nodes().count();
+  const double bus = of({std::min(most_ll_rate(collective, generation), most / 3.8),
+                         most * (nodes == 1 ? 7.0 / 9 : 120.0 / 128), most},
+                        collective.protocol);
   return of(kBaseUs, collective.protocol) +
-         (2 * (collective.ranks() - 1.0) * of(kStepUs, collective.protocol)) +
+         (2 * ((1.0 * collective.ranks() / nodes) - 1) * of(kStepUs, collective.protocol)) +
+         (2 * std::floor(std::log2(nodes)) * of(kTreeNetworkUs, collective.protocol)) +
          transfer_us(2 * static_cast<double>(collective.bytes), bus * reached);
 }
 
 // Each head takes its speed from every rank's links, and twice from its own.
-std::optional<double> in_switch_us(const Collective& collective, const Generation& generation, double rate) {
+std::optional<double> in_switch_us(const Collective& collective, const Generation& generation, double rate,
+                                   double across) {
   constexpr double kBaseUs = 25;
+  constexpr double kNetworkUs = 20.9;
+  const NodeRanks& nodes = collective.communicator->nodes();
   const bool is_all_reduce = collective.kind == Kind::kAllReduce;
   if (collective.protocol != Protocol::kSimple || has_root(collective.kind) ||
       (!is_all_reduce && collective.ranks() > kMostHeads))
     return std::nullopt;
-  const double heads = std::min(collective.ranks(), kMostHeads);
+  const double heads = std::min(nodes.fewest(), kMostHeads);
   const auto speed = std::ranges::find_if(generation.speeds,
                                           [&](double each) { return each * (heads + 1) <= rate * 1.000001; });
   if (speed == generation.speeds.end()) return std::nullopt;
+  if (nodes.count() > 1) {
+    const bool is_pair = nodes.count() == 2;
+    const double of_head =
+        std::min({2 * *speed * generation.in_switch_share * (heads - 1) / heads, across * (is_pair ? 2 : 1),
+                  generation.most_head_rates.at(is_pair ? 0 : 1)});
+    return kBaseUs + (2 * std::floor(std::log2(nodes.count())) * kNetworkUs) +
+           transfer_us(static_cast<double>(collective.bytes) * collective.bus_factor(), heads * of_head);
+  }
   const double share = is_all_reduce ? 5.0 / 6 : std::min(0.9, (heads - 1) / heads);
   return kBaseUs + transfer_us(static_cast<double>(collective.bytes), heads * *speed * share);
 }
@@ -137,9 +184,21 @@ std::optional<double> symmetric_us(const Collective& collective, const KernelCon
   return base_us + transfer_us(share * static_cast<double>(collective.bytes), rate);
 }
 
-unsigned peer_channels(const KernelConfig& config) {
-  return std::min<unsigned>(config.channels_per_peer.value_or(exchange_channels(config)),
-                            exchange_channels(config));
+// Across nodes, the search finds a ring for each NIC, and each is doubled (graph/connect.cc).
+unsigned usable_channels(const Collective& collective, const KernelConfig& config) {
+  const auto all = static_cast<unsigned>(config.channels);
+  return collective.spans_nodes() ? std::min(all, std::max(4U, 2 * collective.communicator->nodes().fewest()))
+                                  : all;
+}
+
+// Across nodes, fewer the more peers there are (graph/paths.cc).
+unsigned peer_channels(const Collective& collective, const KernelConfig& config) {
+  constexpr unsigned kPeersOfAChannel = 8;
+  const unsigned all = exchange_channels(collective, config);
+  unsigned own = collective.spans_nodes() ? 4 : all;
+  while (collective.spans_nodes() && own > 1 && own * ceil_div(collective.ranks(), kPeersOfAChannel) > all)
+    own /= 2;
+  return std::min<unsigned>(config.channels_per_peer.value_or(own), all);
 }
 
 // Up to an even share of all channels, and more if a part would be very long and others are idle
@@ -148,12 +207,13 @@ unsigned message_channels_under(Protocol protocol, const Collective& collective,
   const bool has_short_parts = protocol == Protocol::kLl && config.nccl_release == NcclRelease::k227;
   const std::uint64_t least_part = std::max(1, config.p2p_channel_bytes / (has_short_parts ? 8 : 1));
   const std::uint64_t bytes = collective.longest_step();
-  const unsigned share = config.channels_per_peer
-                             ? peer_channels(config)
-                             : std::max(1U, std::bit_floor(exchange_channels(config) / collective.ranks()));
+  const unsigned share =
+      config.channels_per_peer || collective.spans_nodes()
+          ? peer_channels(collective, config)
+          : std::max(1U, std::bit_floor(exchange_channels(collective, config) / collective.ranks()));
   auto channels = static_cast<unsigned>(std::clamp<std::uint64_t>(ceil_div(bytes, least_part), 1, share));
   while (collective.kind == Kind::kSendRecv && bytes > channels * kLongestPart &&
-         2 * channels <= peer_channels(config))
+         2 * channels <= peer_channels(collective, config))
     channels *= 2;
   return channels;
 }
@@ -161,7 +221,7 @@ unsigned message_channels_under(Protocol protocol, const Collective& collective,
 Protocol message_protocol(const Collective& collective, const KernelConfig& config) {
   constexpr std::uint64_t kMostLlBytes = 16 * kKibi;
   const unsigned channels = config.nccl_release == NcclRelease::k227
-                                ? peer_channels(config)
+                                ? peer_channels(collective, config)
                                 : message_channels_under(Protocol::kSimple, collective, config);
   return collective.longest_step() <= channels * kMostLlBytes ? Protocol::kLl : Protocol::kSimple;
 }
@@ -174,16 +234,22 @@ std::optional<double> nccl_estimate(const Collective& collective, const KernelCo
   const Algorithm algorithm = collective.algorithm;
   if (is_exchange(collective.kind))
     return collective.protocol == message_protocol(collective, config) ? std::optional(0.0) : std::nullopt;
-  if (!has_root(collective.kind) &&
-      (is_direct(algorithm) || (algorithm == Algorithm::kInSwitch && config.symmetric)))
-    return symmetric_us(collective, config);
+  if (!has_root(collective.kind) && (is_direct(algorithm) || (algorithm == Algorithm::kInSwitch &&
+                                                              config.symmetric && !collective.spans_nodes())))
+    return collective.spans_nodes() ? std::nullopt : symmetric_us(collective, config);
   const Generation& generation = generation_of(config);
   const double rate = generation.link_share * link_rate(collective, topology);
-  if (algorithm == Algorithm::kRing)
-    return ring_us(collective, generation, ring_rate(rate, generation), topology.switches() != 0);
-  if (algorithm == Algorithm::kInSwitch) return in_switch_us(collective, generation, rate);
+  const double across = network_rate(collective, topology);
+  double of_rings = ring_rate(rate, generation);
+  if (collective.spans_nodes())
+    of_rings = std::min(of_rings, across * collective.communicator->nodes().fewest());
+  if (algorithm == Algorithm::kRing) {
+    const bool has_switches = !topology.is_gpu(topology.ports(0).front().chip);
+    return ring_us(collective, generation, of_rings, has_switches);
+  }
+  if (algorithm == Algorithm::kInSwitch) return in_switch_us(collective, generation, rate, across);
   if (algorithm == Algorithm::kTree && collective.kind == Kind::kAllReduce)
-    return tree_us(collective, generation, ring_rate(rate, generation));
+    return tree_us(collective, generation, of_rings);
   return std::nullopt;
 }
 
@@ -198,7 +264,7 @@ std::optional<unsigned> nccl_channels(const Collective& collective, const Kernel
                : std::nullopt;
   }
   if (is_direct(algorithm)) return std::nullopt;
-  std::uint64_t most = config.channels;
+  std::uint64_t most = usable_channels(collective, config);
   double least_bytes = of(kLeastBytes, collective.protocol);
   if (algorithm == Algorithm::kInSwitch) {
     if (collective.protocol != Protocol::kSimple) return std::nullopt;
@@ -214,14 +280,18 @@ bool nccl_shares_channels(const Collective& collective, const KernelConfig& conf
          collective.longest_step() > collective.channels(config) * kLongestPart;
 }
 
-unsigned exchange_channels(const KernelConfig& config) {
-  const auto channels = static_cast<unsigned>(config.channels);
-  return config.tuning == Tuning::kFastest ? channels : std::bit_ceil(channels);
+unsigned exchange_channels(const Collective& collective, const KernelConfig& config) {
+  return config.tuning == Tuning::kFastest ? config.channels
+                                           : std::bit_ceil(usable_channels(collective, config));
+}
+
+std::uint64_t most_message_slice(const Collective& collective, const KernelConfig& config) {
+  return config.tuning != Tuning::kFastest && collective.spans_nodes() ? 128 * kKibi : UINT64_MAX;
 }
 
 // Chunks shrink until there are enough passes to fill the pipeline (enqueue.cc).
 std::uint64_t in_switch_chunk(const Collective& collective, unsigned channels) {
-  const unsigned blocks = has_root(collective.kind) ? 1 : collective.ranks();
+  const unsigned blocks = has_root(collective.kind) ? 1 : collective.communicator->nodes().fewest();
   const unsigned heads = std::min(blocks, kMostHeads);
   std::uint64_t chunk = 128 * kKibi;
   for (const std::uint64_t passes : {64, 8, 2}) {

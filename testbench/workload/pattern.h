@@ -7,6 +7,7 @@
 
 #include "models/base/ids.h"
 #include "models/base/random.h"
+#include "models/fabric/topology_config.h"
 
 namespace flitwise {
 
@@ -18,12 +19,16 @@ enum class PatternKind : std::uint8_t {
   kIncast,
   kHotspot,
   kPair,
-  kPairBoth
+  kPairBoth,
+  kTranspose,
+  kTornado,
+  kPool
 };
 
 // In the order of PatternKind.
-inline constexpr std::array<std::string_view, 8> kPatternNames{
-    "uniform", "permutation", "shift", "bisection", "incast", "hotspot", "pair", "pair_both"};
+inline constexpr std::array<std::string_view, 11> kPatternNames{
+    "uniform", "permutation", "shift",     "bisection", "incast", "hotspot",
+    "pair",    "pair_both",   "transpose", "tornado",   "pool"};
 
 struct PatternSpec {
   PatternKind kind = PatternKind::kUniform;
@@ -37,11 +42,14 @@ struct PatternSpec {
 // Who sends to whom.
 class Pattern {
  public:
-  Pattern(const PatternSpec& spec, unsigned gpus, Random random);
+  // Throws an InputError if the system has no such pattern.
+  Pattern(const PatternSpec& spec, const TopologyConfig& topology, Random random);
 
-  bool sends(GpuId src) const { return targets_[src] != kSilent; }
+  bool sends(GpuId src) const { return src < targets_.size() && targets_[src] != kSilent; }
   GpuId target(GpuId src, Random& random) const {
     if (targets_[src] != kDrawn) return targets_[src];
+    if (spec_.kind == PatternKind::kPool)
+      return static_cast<GpuId>(targets_.size() + random.below(memory_nodes_));
     if (spec_.include_self) return static_cast<GpuId>(random.below(targets_.size()));
     if (spec_.kind == PatternKind::kHotspot && src != spec_.dst && random.chance(spec_.hot_share))
       return spec_.dst;
@@ -54,6 +62,7 @@ class Pattern {
   static constexpr GpuId kDrawn = UINT16_MAX - 1;
 
   PatternSpec spec_;
+  unsigned memory_nodes_;
   std::vector<GpuId> targets_;  // by source
 };
 

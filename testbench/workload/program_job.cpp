@@ -23,6 +23,7 @@ ProgramJob::ProgramJob(Fabric& fabric) : Job(fabric, {}), fabric_(&fabric) {
       if (topology.is_gpu(peer.chip) && std::ranges::count(setup.neighbours, peer.chip) == 0)
         setup.neighbours.push_back(static_cast<GpuId>(peer.chip));
     }
+    setup.reach = config.reach_of(gpu);
     runners_.emplace_back(gpu, setup, fabric.gpu(gpu).memory(), record(gpu));
   }
 }

@@ -30,11 +30,15 @@ SchedulePlan::SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Ove
 
 void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConfig& config) {
   const Topology topology(config);
+  std::vector<GroupId> first_groups;
   for (std::vector<GpuId> members : schedule_.groups) {
     for (GpuId& member : members) member = gpus_[member];
     communicators_.emplace_back(std::move(members), topology, config.kernel.channels);
+    first_groups.push_back(static_cast<GroupId>(groups_.size()));
+    communicators_.back().add_groups_to(groups_);
   }
   std::map<std::tuple<CollectiveKind, std::uint64_t, GroupId, std::vector<std::uint64_t>>, Collective> chosen;
+  MethodChooser chooser(config, topology);
   std::set<std::string_view> others;
   bool any_override_met = false;
   for (const auto& [kind, bytes, group, root, blocks] : schedule_.collectives) {
@@ -42,23 +46,24 @@ void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConf
         chosen.try_emplace({kind, bytes, group, blocks}, Collective{.kind = kind,
                                                                     .communicator = &communicators_[group],
                                                                     .bytes = bytes,
-                                                                    .group = group,
+                                                                    .group = first_groups[group],
                                                                     .space = group % kMostSpaces});
     if (is_new) entry->second.name = chosen.size();
     likenesses_.push_back((entry->second.name << 32) + root);
     if (is_new && !blocks.empty()) spread_blocks(entry->second, blocks);
-    const bool is_override_met = obstacle_to(kind, overrides, config).empty();
+    const bool is_override_met = obstacle_to(kind, communicators_[group].nodes(), overrides, config).empty();
     if (!is_override_met) others.insert(name_of(kind));
     any_override_met = any_override_met || is_override_met;
     if (is_new && entry->second.ranks() > 1)
-      choose_method(entry->second, is_override_met ? overrides : Overrides{{}, overrides.protocol}, config,
-                    topology);
+      chooser.choose(entry->second, is_override_met ? overrides : Overrides{{}, overrides.protocol});
     Collective& collective = collectives_.emplace_back(entry->second);
     collective.root = root;
     collective.name = collectives_.size() - 1;
     payload_bytes_ += collective.payload_bytes();
   }
-  if (!any_override_met) require_possible(schedule_.collectives.front().kind, overrides, config);
+  if (!any_override_met)
+    require_possible(collectives_.front().kind, collectives_.front().communicator->nodes(), overrides,
+                     config);
   if (!others.empty())
     schedule_.notes.push_back(
         fmt::format("{} cannot run with that --algorithm, and take auto", fmt::join(others, ", ")));
@@ -93,8 +98,8 @@ void SchedulePlan::plan_transfers() {
 
 WorkloadFeatures SchedulePlan::features() const {
   WorkloadFeatures features;
-  if (std::ranges::count(collectives_, Algorithm::kInSwitch, &Collective::algorithm) == 0) return features;
-  for (const Communicator& communicator : communicators_) features.groups.push_back(communicator.gpus());
+  if (std::ranges::count(collectives_, Algorithm::kInSwitch, &Collective::algorithm) != 0)
+    features.groups = groups_;
   return features;
 }
 

@@ -33,6 +33,7 @@ class SchedulePlan {
   std::vector<GpuId> gpus_;
   KernelConfig config_;
   std::deque<Communicator> communicators_;  // by group
+  Groups groups_;                           // for switches
   std::deque<std::vector<std::vector<std::uint64_t>>> pair_bytes_;
   std::vector<Collective> collectives_;
   std::vector<std::uint64_t> likenesses_;  // of those

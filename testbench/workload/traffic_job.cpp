@@ -17,7 +17,7 @@ TrafficJob::TrafficJob(const TrafficSpec& spec, const SystemConfig& config, cons
       spec_(spec),
       seed_(seed),
       name_(name),
-      pattern_(spec.pattern, config.topology.gpus, Random(seed, name, kMaxGpus)),
+      pattern_(spec.pattern, config.topology, Random(seed, name, kMaxGpus)),
       flags_{.posted = config.posted_stores && is_write(spec.op) &&
                        !(fabric.links_can_fail() && config.transaction.recovery == Recovery::kRetry),
              .via_fabric = true},
@@ -34,8 +34,8 @@ TrafficJob::TrafficJob(const TrafficSpec& spec, const SystemConfig& config, cons
   trials_ = Clock(std::llround(std::ceil(per_cycle)));
   chance_ = per_cycle / std::ceil(per_cycle);
   gap_ = Gap(chance_);
-  sources_.reserve(config.topology.gpus);
-  for (int gpu = 0; gpu < config.topology.gpus; ++gpu)
+  sources_.reserve(config.topology.endpoints());
+  for (int gpu = 0; gpu < config.topology.endpoints(); ++gpu)
     sources_.emplace_back(*this, gpu, Random(seed, name, gpu));
 }
 

@@ -119,8 +119,8 @@ void exercise_allocator(Bench& bench) {
 }
 
 void place_allocator(Placement& at) {
-  const SwitchConfig& config = at.fabric.config().switches;
-  if (at.is_gpu() || !config.has_allocator()) return;
+  if (!at.is_switch() || !at.switch_config().has_allocator()) return;
+  const SwitchConfig& config = at.switch_config();
   at.whole_chip();
   const unsigned iterations = rtl_iterations(config);
   auto& islip = dynamic_cast<IslipPolicy&>(dynamic_cast<CrossbarCore&>(at.its_switch().core()).allocator());

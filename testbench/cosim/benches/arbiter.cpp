@@ -107,7 +107,7 @@ void exercise_arbiter(Bench& bench) {
 
 // A wider arbiter serves its first requests in the same order.
 void place_arbiter(Placement& at) {
-  if (at.is_gpu() || !at.fabric.config().switches.has_allocator()) return;
+  if (!at.is_switch() || !at.switch_config().has_allocator()) return;
   const auto need = Placement::Need::at_least({at.fabric.link_vcs()});
   for (const Port port : at.ports()) {
     if (auto* const rtl = at.make<ArbiterFollower>(fmt::format(".{}", port), need))

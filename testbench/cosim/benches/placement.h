@@ -45,6 +45,8 @@ class Placement {
       : fabric(its_fabric), chip(its_chip), request_(&request), port_(port) {}
 
   bool is_gpu() const { return fabric.topology().is_gpu(chip); }
+  bool is_switch() const { return fabric.topology().is_switch(chip); }
+  const SwitchConfig& switch_config() const { return fabric.switch_config(chip); }
   Gpu& gpu() const { return fabric.gpu(chip); }
   Switch& its_switch() const { return fabric.switch_at(chip - fabric.topology().gpus()); }
   Probe& phy_probe(Port port) const { return fabric.chip(chip).phy.transmitter.probe(port); }

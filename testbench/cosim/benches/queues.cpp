@@ -186,8 +186,8 @@ void exercise_queues(Bench& bench) {
 }
 
 void place_queues(Placement& at) {
-  const SwitchConfig& config = at.fabric.config().switches;
-  if (at.is_gpu() || !config.has_allocator()) return;
+  if (!at.is_switch() || !at.switch_config().has_allocator()) return;
+  const SwitchConfig& config = at.switch_config();
   const auto radix = static_cast<unsigned>(at.fabric.topology().ports(at.chip).size());
   const unsigned queues = at.fabric.link_vcs() * (config.architecture == Architecture::kVoq ? radix : 1);
   for (const Port port : at.ports()) {

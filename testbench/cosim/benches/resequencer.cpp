@@ -134,7 +134,8 @@ void follow_flows(Placement& at, const std::string& place, CellEdge& edge) {
 }
 
 void place_resequencer(Placement& at) {
-  if (!at.is_gpu()) {
+  if (!at.fabric.config().has_cells()) return;
+  if (at.is_switch()) {
     for (const Port port :
          at.ports_with([&](Port each) { return at.its_switch().cell_edge(each) != nullptr; }))
       follow_flows(at, fmt::format(".{}", port), *at.its_switch().cell_edge(port));

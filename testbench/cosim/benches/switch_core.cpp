@@ -270,8 +270,8 @@ void exercise_switch_core(Bench& bench) {
 }
 
 void place_switch_core(Placement& at) {
-  const SwitchConfig& config = at.fabric.config().switches;
-  if (at.is_gpu() || config.architecture != Architecture::kVoq) return;
+  if (!at.is_switch() || at.switch_config().architecture != Architecture::kVoq) return;
+  const SwitchConfig& config = at.switch_config();
   at.whole_chip();
   const auto radix = static_cast<unsigned>(at.fabric.topology().ports(at.chip).size());
   unsigned entries = 0;

@@ -26,7 +26,7 @@ RtlShape port_shape(unsigned word_flits) {
 
 RtlShape core_shape(const SystemConfig& config) {
   const auto gpus = static_cast<unsigned>(config.topology.gpus);
-  const CoreSizes core(config.switches, gpus, config.longest_flits());
+  const CoreSizes core(config.switches.front(), gpus, config.longest_flits());
   return built_shape(
       "tiled_switch",
       fmt::format(
@@ -83,8 +83,8 @@ void RtlHardware::wire(const Fabric& fabric, GpuId id) {
     for (const auto& [pin, value] : port_settings(fabric.tiers().front().link)) (*port)[pin].put(value);
   }
   gpu.port["queue_flits_i"].put(config.transaction.queue_flits);
-  gpu.switch_port["queue_flits_i"].put(config.switches.output_flits.value_or(0));
-  gpu.switch_port["cut_through_i"].put(config.switches.forwarding == Forwarding::kCutThrough);
+  gpu.switch_port["queue_flits_i"].put(config.switches.front().output_flits.value_or(0));
+  gpu.switch_port["cut_through_i"].put(config.switches.front().forwarding == Forwarding::kCutThrough);
   gpu.endpoint["gpu_i"].put(id);
   gpu.endpoint["retry_period_i"].put(retry_period_);
 

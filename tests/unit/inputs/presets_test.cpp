@@ -36,7 +36,7 @@ TEST(Presets, TheCrossbarHasTheDefaultHardwareWithPostedStoresAndAdders) {
   const SystemConfig crossbar = load_system("crossbar", {}).config;
   SystemConfig expected;
   expected.posted_stores = true;
-  expected.switches.reduction_entries = 4096;
+  expected.switches.front().reduction_entries = 4096;
   for (const Setting& setting : all_settings()) {
     if (setting.key.starts_with("collective.")) continue;
     EXPECT_EQ(setting.field.get(crossbar, 0), setting.field.get(expected, 0)) << setting.key;

@@ -43,7 +43,7 @@ TEST_F(SystemTest, OverridesTakeEveryKindOfValue) {
       "hgx-h100", {"switch.architecture=input_fifo", "routing.spread=\"Flow_Hash\"", "gpu.memory_bytes=2GiB",
                    "topology.links_per_plane=[1, 2, 3, 4]", "traffic.posted_stores=true", "run.stall_ns=2us",
                    "link.replay_frames=7", "link.replay_timeout_ns=auto"});
-  EXPECT_EQ(system.config.switches.architecture, Architecture::kInputFifo);
+  EXPECT_EQ(system.config.switches[0].architecture, Architecture::kInputFifo);
   EXPECT_EQ(system.config.routing.spread, "flow_hash");
   EXPECT_EQ(system.config.gpu.memory_bytes, 1ULL << 31);
   EXPECT_THAT(system.config.topology.links_per_plane, ElementsAre(1, 2, 3, 4));

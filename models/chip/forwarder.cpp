@@ -1,17 +1,19 @@
-#include "models/gpu/forwarder.h"
+#include "models/chip/forwarder.h"
 
 #include <utility>
 
 namespace flitwise {
 
-Forwarder::Forwarder(GpuId gpu, unsigned ports, Time delay, Clock clock, Neighbours neighbours,
+Forwarder::Forwarder(const Description& description, Clock clock, Neighbours neighbours,
                      const ChipContext& context)
-    : gpu_(gpu),
+    : gpu_(description.gpu),
       clock_(clock),
-      span_(context.spans->add({.stages = {{"forward", delay}, {"forward_queue"}}})),
+      span_(context.spans->add({.order = 1,
+                                .stages = {{"forward", description.delay}, {"forward_queue"}},
+                                .place = description.place})),
       next_(neighbours),
-      routing_(*neighbours.router, *neighbours.link, *neighbours.link, clock, delay, context),
-      outputs_(ports, context.vcs) {}
+      routing_(*neighbours.router, *neighbours.link, *neighbours.link, clock, description.delay, context),
+      outputs_(description.ports, context.vcs) {}
 
 void Forwarder::receive(Cycle cycle, Packet* packet) {
   passes_on(*packet) ? routing_.receive(cycle, packet) : next_.local->receive(cycle, packet);

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <optional>
+#include <string_view>
+
 #include "models/chip/routing_stage.h"
 #include "models/interfaces/output_queues.h"
 
 namespace flitwise {
 
-// Passes a GPU's own packets to its transaction layer, and sends the others on. After a fixed delay a packet
-// gets its output, and waits there in order of arrival until the send queue has room. It keeps its place in
-// the receive buffer all that time, so the links' credits bound what waits here.
+// Sends packets on from port to port, in a chip without a crossbar. A GPU's own go to `local`. After a fixed
+// delay a packet gets its output, and waits there in order of arrival until the send queue has room. It keeps
+// its place in the receive buffer all that time, so the links' credits bound what waits here.
 class Forwarder final : public LinkClient {
  public:
   struct Neighbours {
@@ -16,8 +19,14 @@ class Forwarder final : public LinkClient {
     Router* router;
   };
 
-  Forwarder(GpuId gpu, unsigned ports, Time delay, Clock clock, Neighbours neighbours,
-            const ChipContext& context);
+  struct Description {
+    std::optional<GpuId> gpu;  // the chip itself, if it is one
+    unsigned ports;
+    Time delay;
+    std::string_view place;  // as in Span
+  };
+
+  Forwarder(const Description& description, Clock clock, Neighbours neighbours, const ChipContext& context);
 
   void receive(Cycle cycle, Packet* packet) override;
   bool passes_on(const Packet& packet) const override { return packet.dst != gpu_; }
@@ -34,7 +43,7 @@ class Forwarder final : public LinkClient {
   unsigned backlog(Port port, Vc vc) const { return outputs_.flits(port, vc); }
 
  private:
-  GpuId gpu_;
+  std::optional<GpuId> gpu_;
   Clock clock_;
   SpanKey span_;
   Neighbours next_;
