@@ -50,7 +50,7 @@ void ChannelGraph::follow(GpuId dst, const std::vector<ChipId>& entries,
   std::vector<std::bitset<std::size_t{2} * kMaxDimensions * kMaxLayers>> seen(topology_->chips());
   std::vector<Arrival> open;
   const auto reach = [&](const Arrival& arrival) {
-    const unsigned side = (2U * arrival.side.dimension) + (arrival.side.leads_up ? 1 : 0);
+    const unsigned side = (2U * arrival.side.dimension) + (arrival.side.climbs_from ? 1 : 0);
     auto is_seen = seen[arrival.chip][(side * kMaxLayers) + arrival.layer];
     if (!is_seen) open.push_back(arrival);
     is_seen = true;

@@ -85,7 +85,9 @@ class Topology {
   // Chips are ordered by their distance from the nearest GPU, and then by number.
   LayerRule::Side side(ChipId chip, Port port) const {
     const Peer& peer = peers_[chip][port];
-    return {peer.dimension, std::pair(levels_[peer.chip], peer.chip) > std::pair(levels_[chip], chip)};
+    const bool leads_up = std::pair(levels_[peer.chip], peer.chip) > std::pair(levels_[chip], chip);
+    if (groups_.empty() || is_in_network(chip) || is_in_network(peer.chip)) return {peer.dimension, leads_up};
+    return {peer.dimension, leads_up, groups_[peer.chip] != groups_[chip], true};
   }
 
  private:

@@ -22,6 +22,7 @@ struct KernelConfig {
   double channel_gbyte_per_s = 41;        // what one copies, flags included
   double ll_share = 0.5;                  // of that rate
   int window_bytes = 131072;              // of one's accesses that may be outstanding
+  int network_window_bytes = 131072;      // likewise, of those to other nodes
   std::optional<int> channels_per_peer;   // of an all-to-all; auto: all, or in a mesh an even share
   int p2p_channel_bytes = 65536;          // a message gets a channel for each of these
   std::optional<double> p2p_gbyte_per_s;  // of the sending or the receiving half of one
@@ -30,9 +31,9 @@ struct KernelConfig {
   int combine_tokens = 5;  // that a channel adds up at once
   // Of an MoE layer whose tokens cross the network once for each node.
   int by_node_channels = 20;
-  double by_node_gbyte_per_s = 19;
-  double by_node_dispatch_launch_ns = 28000;
-  double by_node_combine_launch_ns = 48000;
+  double by_node_gbyte_per_s = 17;
+  double by_node_dispatch_launch_ns = 21000;
+  double by_node_combine_launch_ns = 42000;
 
   int slots = 8;  // of a connection's buffer, a slice each
   int ll_slice_bytes = 8192;

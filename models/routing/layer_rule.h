@@ -10,7 +10,8 @@ namespace flitwise {
 // How one chip moves packets between layers of virtual channels, so that no ring of full buffers can close.
 // All chips have a place in one order, and any ring has a lowest chip, which it enters from above and leaves
 // upwards: a packet that makes such a turn goes on in the next layer. Routes take dimensions in rising
-// order, so no ring spans two of them, and each dimension starts again in layer 0.
+// order, so no ring spans two of them, and each dimension starts again in layer 0. In a dragonfly, a packet
+// climbs after its global link instead, so that it does not wait behind those that have yet to cross one.
 //
 // That takes `layers` of them. Where routes lead by way of a third GPU, a second set follows for the part
 // from there on. Detours have the last layers, in which dimensions count for nothing.
@@ -18,6 +19,9 @@ struct LayerRule {
   struct Side {
     std::uint8_t dimension = 0;
     bool leads_up = false;
+    // A packet climbs between two ports that both allow it.
+    bool climbs_from = leads_up;
+    bool climbs_to = leads_up;
   };
 
   unsigned layers = 1;
@@ -33,7 +37,7 @@ struct LayerRule {
   // The last layer keeps whatever would climb out of it.
   static unsigned next_layer(unsigned layer, Side in, Side out, unsigned layers) {
     if (in.dimension != out.dimension) return 0;
-    return in.leads_up && out.leads_up && layer + 1 < layers ? layer + 1 : layer;
+    return in.climbs_from && out.climbs_to && layer + 1 < layers ? layer + 1 : layer;
   }
   // Within the first set.
   Vc next_channel(Vc vc, Port in, Port out) const {

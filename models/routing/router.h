@@ -41,7 +41,7 @@ struct Routing {
 // What a router asks of its chip.
 class PortLoads : public RoutingPolicy::Loads {
  public:
-  // The same, over all virtual channels.
+  // Flits in the port's send queues, or that hold its credits, over all virtual channels.
   virtual unsigned total_load(Port port) = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace flitwise {
 namespace {
 
-constexpr unsigned kBatchTokens = 4;
+constexpr unsigned kBatchTokens = 2;
 
 }  // namespace
 

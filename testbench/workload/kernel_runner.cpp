@@ -134,6 +134,16 @@ bool KernelRunner::window_is_full(const ThreadBlockState& block) const {
   return block.window_used >= block.definition->window(setup_.config);
 }
 
+std::uint64_t KernelRunner::window_share(const Piece& piece) const {
+  const Step& step = piece.block->step;
+  const auto is_remote = [&](GpuId peer) { return setup_.reach.is_remote(peer); };
+  const bool uses_nic = (step.remote_source && std::ranges::any_of(step.from, is_remote)) ||
+                        (step.remote_target && std::ranges::any_of(step.to, is_remote));
+  const KernelConfig& config = setup_.config;
+  return uses_nic ? ceil_div<std::uint64_t>(piece.cost * config.window_bytes, config.network_window_bytes)
+                  : piece.cost;
+}
+
 // Double buffering, for a step that stores to peers what it loads from peers. Were the whole window to load,
 // it would then all store, and each direction of the links would idle while the other works.
 bool KernelRunner::loads_are_ahead(const ThreadBlockState& block) const {
@@ -217,9 +227,10 @@ void KernelRunner::cut_piece(ThreadBlockState& block) {
   if (has_flags) poll(index, block.free_at);
   const Time start = std::exchange(block.free_at, block.free_at + copy_time(piece.cost, *block.definition));
   piece.time = has_flags ? start : block.free_at;
-  block.window_used += piece.cost;
+  piece.held = window_share(piece);
+  block.window_used += piece.held;
   piece.relays = relays(block.step);
-  if (piece.relays) block.window_loading += piece.cost;
+  if (piece.relays) block.window_loading += piece.held;
   block.pieces.push(index);
 
   block.moved += piece.bytes;
@@ -275,7 +286,7 @@ void KernelRunner::write(std::uint32_t index) {
   piece.is_written = true;
   if (ThreadBlockState& block = *piece.block; piece.relays) {
     if (loads_are_ahead(block)) block.free_at = std::max(block.free_at, piece.time);
-    block.window_loading -= piece.cost;
+    block.window_loading -= piece.held;
   }
   if (setup_.has_bytes && piece.bytes != 0) add_up(piece);
   for (const Operation& op : piece.writes) issue(op, piece.time, Role::kPiece, index);
@@ -299,7 +310,7 @@ void KernelRunner::retire(ThreadBlockState& block) {
     block.retired_at = std::max(block.retired_at, piece.time);
     if (block.running->sizes.has_flags()) --block.written;
     if (window_is_full(block)) block.free_at = std::max(block.free_at, block.retired_at);
-    block.window_used -= piece.cost;
+    block.window_used -= piece.held;
     const Time flagged = block.retired_at + (piece.needs_fence ? from_ns(setup_.config.fence_ns) : 0);
     for (const Operation& flag : piece.flags) issue(flag, flagged);
     for (const Handover& slice : piece.handovers) hand_over(*block.running, slice, flagged);

@@ -141,7 +141,8 @@ class KernelRunner {
     ThreadBlockState* block = nullptr;
     Time time = 0;  // of the last thing that has happened to it
     std::uint64_t bytes = 0;
-    std::uint64_t cost = 0;     // of the thread block's rate and window
+    std::uint64_t cost = 0;     // of the thread block's rate
+    std::uint64_t held = 0;     // of its window
     std::uint64_t payload = 0;  // that it moves between GPUs
     unsigned pending = 0;       // accesses
     bool relays = false;        // it loads from peers, and stores to peers
@@ -167,6 +168,7 @@ class KernelRunner {
   void add_load(const ThreadBlockState& block, Time now, KernelLoad& load) const;
   void run_blocks();
   bool window_is_full(const ThreadBlockState& block) const;
+  std::uint64_t window_share(const Piece& piece) const;
   bool loads_are_ahead(const ThreadBlockState& block) const;
   void advance(ThreadBlockState& block);
   bool begin_step(ThreadBlockState& block);
