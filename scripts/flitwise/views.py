@@ -11,14 +11,15 @@ from .words import number_text
 
 MARKED = {"p95": 0.05, "p99": 0.01, "p999": 0.001}
 FIXED_STAGES = ("serdes", "propagation", "medium")  # of a cable, and the same both ways
-PLACE_COLOURS = {"src": colour(0), "dst": colour(0), "cab": colour(1), "hop": colour(2)}
+PLACE_COLOURS = {"src": colour(0), "dst": colour(0), "cab": colour(1), "hop": colour(2), "nic": colour(3),
+                 "io_": colour(4)}
 USES = ("payload", "headers", "padding", "controls", "replays")
 MOST_LINKS = 12
 PLACES = {"src": "source", "dst": "target"}
 
 
 def stage_name(row: Json) -> str:
-    place = PLACES.get(row["place"]) or re.sub(r"(\d+)$", r" \1", row["place"])
+    place = PLACES.get(row["place"]) or re.sub(r"(\d+)$", r" \1", row["place"]).replace("io_die", "I/O die")
     return f"{row['leg']}, {place}: {row['stage'].replace('_', ' ')}"
 
 
@@ -122,6 +123,8 @@ def hops(runs: list[Run]) -> Chart | None:
             place = row["place"]
             if place in ("src", "dst"):
                 place = "memory" if row["stage"].startswith("memory") else "GPUs"
+            elif place.startswith(("nic", "io_die")):
+                place = "NICs" if place.startswith("nic") else "I/O dies"
             elif row["leg"] == "response":
                 place = on_the_way_back.get(place, f"response {place}")
             shares[-1][place] += row["ns"]

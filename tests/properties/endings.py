@@ -7,12 +7,12 @@ import random
 from collections import Counter
 
 from driver import flitwise, row, write_trace
-from properties.random_systems import REDUCING, accepted_system, chip_of
+from properties.random_systems import DETOURING, REDUCING, accepted_system, chip_of
 
 ADDS_PER_WORD = 31  # each has two bits of the word, so that one applied twice shows
 LATE_NS = 50_000_000
 # Their routes are not all the shortest paths.
-RESTRICTED = ("torus", "nd_full_mesh", "dragonfly", "node_tree")
+RESTRICTED = ("torus", "nd_full_mesh", "mesh", "dragonfly", "node_tree")
 
 
 def random_faults(rng, wiring):
@@ -21,8 +21,9 @@ def random_faults(rng, wiring):
     def fault():
         port = rng.choice(ports)
         chip = chip_of(port)
+        whole = f"link_down:{port}" if chip.startswith("nic") else f"{chip.rstrip('0123456789')}_down:{chip}"
         what = rng.choice([f"link_down:{port}", f"link_down:{port}", f"lane_down:{port}", f"ber=0.5:{port}",
-                           f"ber=1e-4:{port}", f"{chip.rstrip('0123456789')}_down:{chip}"])
+                           f"ber=1e-4:{port}", whole])
         lasts = f"+{rng.randint(1, 5000)}ns" if passing or rng.random() < 0.4 else ""
         return f"{what}@{rng.choice([0, rng.randrange(4000), rng.randrange(4000)])}ns{lasts}"
     return [fault() for _ in range(rng.randint(1, 4))]
@@ -68,6 +69,11 @@ def check_failures(settings, wiring, faults, result, ops):
     down |= {wiring.peers[port] for port in down}
     distances = functools.cache(lambda gpu, cut=(): wiring.distances(gpu, cut))
     kind, retries = settings["topology.kind"], settings["transaction.recovery"] == "retry"
+    has_nodes = "topology.gpus_per_node" in settings
+    has_cells = settings["routing.spread"] == "cell_spray"
+    # A second fault may strike a detour.
+    wanders = (kind in ("custom", "blade_mesh", "dragonfly") or "routing.non_minimal" in settings or has_nodes
+               or len(down) > 2)
 
     def crosses(src, dst, port):
         """Whether a route may use that port. Only some topologies have routes longer than the shortest."""
@@ -75,7 +81,7 @@ def check_failures(settings, wiring, faults, result, ops):
         if not (near == src or wiring.passes_on(near)) or not (far == dst or wiring.passes_on(far)):
             return False
         length = distances(src).get(near, 99) + 1 + distances(dst).get(far, 99)
-        return length < 99 if kind in ("custom", "blade_mesh", "dragonfly") else length == distances(src)[dst]
+        return length < 99 if wanders else length == distances(src)[dst]
 
     failed = [op for op in ops if op["status"] != "ok"]
     for op in failed:
@@ -89,6 +95,11 @@ def check_failures(settings, wiring, faults, result, ops):
         if op["dst"] == "":
             continue
         assert any(crosses(src, dst, port) for port in down), f"{op} never came near a dead link"
+        if has_nodes:
+            continue
+        is_plain = not {"link.classes", "routing.non_minimal"} & set(settings)
+        if kind in DETOURING and retries and len(down) == 2 and is_plain and not has_cells:
+            assert dst not in distances(src, frozenset(down)), f"{op} had a detour"
         if kind not in RESTRICTED and (retries or op["status"] == "unreachable"):
             assert distances(src, frozenset(down)).get(dst) != distances(src)[dst], f"{op} had a route"
     lost = sum(op["status"] == "timeout" for op in failed) + result["transaction"]["retries"]
@@ -99,7 +110,8 @@ def check_ending(seed, folder):
     """Raises AssertionError, or returns what the run covered."""
     rng = random.Random(seed)
     settings, wiring = accepted_system(rng, folder)
-    has_groups = settings["topology.kind"] in REDUCING and rng.random() < 0.5
+    has_groups = settings["topology.kind"] in REDUCING and "topology.gpus_per_node" not in settings
+    has_groups = has_groups and rng.random() < 0.5
     if has_groups:
         settings["switch.reduction_entries"] = rng.choice([4, 256])
     settings |= {"transaction.recovery": rng.choice(["isolate", "retry"]), "link.max_replays": 8,

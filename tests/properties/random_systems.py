@@ -9,6 +9,7 @@ PROTOCOLS = ["nvlink4", "ualink", "sue", "pcie5", "pcie6", "ethernet_400g"]
 SPREADS = ["flow_hash", "address_hash", "packet_spray", "adaptive", "cell_spray"]
 ARCHITECTURES = ["input_fifo", "voq", "tiled", "shared_buffer"]
 REDUCING = ("multi_plane", "fat_tree", "pcie_tree")
+DETOURING = ("full_mesh", "hybrid_cube_mesh", "torus", "mesh", "nd_full_mesh", "dragonfly")
 
 
 def listed_links(rng):
@@ -35,7 +36,7 @@ def random_topology(rng):
         return rng.randint(1, 2)
     a, b = rng.randint(2, 4), rng.randint(2, 3)
     kind = rng.choice(["multi_plane", "fat_tree", "full_mesh", "hybrid_cube_mesh", "blade_mesh", "torus",
-                       "nd_full_mesh", "dragonfly", "pcie_tree", "node_tree", "custom", "custom", "custom"])
+                       "nd_full_mesh", "dragonfly", "pcie_tree", "node_tree", "mesh", *["custom"] * 3])
     keys, tiers = {
         "multi_plane": ({"gpus": a * b, "planes": rng.randint(1, 3), "links_per_plane": few()}, 1),
         "fat_tree": ({"gpus": a * b, "gpus_per_leaf": a, "spines": rng.randint(1, 3), "planes": few()}, 2),
@@ -43,19 +44,24 @@ def random_topology(rng):
         "hybrid_cube_mesh": ({"gpus": 8}, 1),
         "blade_mesh": ({"gpus": a * b, "gpus_per_blade": a, "planes": few()}, 2),
         "torus": ({"gpus": a * b, "dimensions": f"[{a},{b}]"}, 1),
+        "mesh": ({"gpus": a * b, "dimensions": f"[{a},{b}]"}, 1),
         "nd_full_mesh": ({"gpus": a * b, "dimensions": f"[{a},{b}]"}, 1),
         "dragonfly": ({"gpus": 4 * b, "gpus_per_leaf": 2, "leaves_per_group": 2}, 3),
         "pcie_tree": ({"gpus": 2 * a, "gpus_per_leaf": 2, "switches_per_parent": 4}, 2),
         "node_tree": ({"gpus": 4 * b, "gpus_per_node": 2, "gpus_per_leaf": 4, "spines": few()}, 3),
         "custom": listed_links(rng),
     }[kind]
+    if kind == "node_tree":
+        keys["nics"] = rng.choice(["true", "false"])
+    elif keys["gpus"] <= 8 and rng.random() < 0.2:
+        keys |= {"gpus_per_node": keys["gpus"], "gpus": 2 * keys["gpus"]}
     return {f"topology.{key}": value for key, value in {"kind": kind, **keys}.items()}, tiers
 
 
 def has_switches(settings):
     kind = settings["topology.kind"]
     return "switch" in settings["topology.links"] if kind == "custom" else kind not in (
-        "full_mesh", "hybrid_cube_mesh", "torus", "nd_full_mesh")
+        "full_mesh", "hybrid_cube_mesh", "torus", "mesh", "nd_full_mesh")
 
 
 def random_system(rng):
@@ -73,12 +79,18 @@ def random_system(rng):
         settings["link.control_interval_ns"] = rng.choice([5, 60])
     if rng.random() < 0.3:
         settings |= {"link.classes": 2, "link.class_priority": rng.choice(["strict", "weighted"])}
+    if rng.random() < 0.2:
+        settings |= {"gpu.io_die": "true", "io_die.gbyte_per_s": rng.choice([50, 2000])}
+    if settings["topology.kind"] in (*DETOURING, "custom") and rng.random() < 0.4:
+        settings["routing.non_minimal"] = rng.choice(["valiant", "ugal"])
     for tier in range(1, tiers + 1):
         settings[f"tier{tier}.link.cable_m"] = rng.choice([0, 1, 5])
         if tier > 1 and rng.random() < 0.5:
             settings[f"tier{tier}.phy.lane_gbit_per_s"] = rng.choice([32, 64, 100])
     if has_switches(settings):
         settings["switch.architecture"] = rng.choice(ARCHITECTURES)
+        if settings["topology.kind"] in ("fat_tree", "pcie_tree", "node_tree") and rng.random() < 0.5:
+            settings["tier2.switch.architecture"] = rng.choice(ARCHITECTURES)
         settings["switch.forwarding"] = rng.choice(["cut_through", "cut_through", "store_and_forward"])
         settings["switch.clock_ghz"] = rng.choice([1, 1.25, 1.6])
         settings["switch.pipeline_ns"] = rng.choice([1, 30])
@@ -101,7 +113,7 @@ class Wiring:
             with listing.open() as file:
                 self.peers = {f"{row['chip']}.{row['port']}": row["peer"] for row in csv.DictReader(file)}
         self.forwards = settings.get("topology.gpus_forward") == "true" or settings["topology.kind"] in (
-            "hybrid_cube_mesh", "torus", "nd_full_mesh")
+            "full_mesh", "hybrid_cube_mesh", "torus", "mesh", "nd_full_mesh")
 
     def distances(self, gpu, cut=()):
         """Cables from a GPU to each chip, without the ports in `cut`."""
@@ -117,7 +129,7 @@ class Wiring:
         return reached
 
     def passes_on(self, chip):
-        return self.forwards or chip.startswith("switch")
+        return self.forwards or not chip.startswith("gpu")
 
 
 def chip_of(port):

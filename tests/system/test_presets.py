@@ -25,10 +25,12 @@ PUBLISHED = {
     "panjiu-128": (128, None), "zte-oex": (128, None), "biren-npo-1024": (1024, None),
     "gigaio-supernode": (32, None), "pcie-tree": (8, 63.02), "scale-out-400g": (64, 18 * 25 + 50),
     "crossbar": (72, 64), "fat-tree-1024": (1024, 64), "reference-rtl": (8, 20),
+    "gb200-nvl72-racks": (4 * 72, 18 * 50 + 50), "ub-mesh-1024": (1024, None),
 }
-REDUCING = {"hgx-h100", "hgx-b200", "gb200-nvl72", "panjiu-128", "crossbar", "fat-tree-1024"}
+REDUCING = {"hgx-h100", "hgx-b200", "gb200-nvl72", "panjiu-128", "crossbar", "fat-tree-1024",
+            "scale-out-400g", "gb200-nvl72-racks"}
 # Uniform loads that their uplinks or NICs can carry.
-THIN = {"gigaio-supernode": 0.1, "scale-out-400g": 0.05}
+THIN = {"gigaio-supernode": 0.1, "scale-out-400g": 0.05, "gb200-nvl72-racks": 0.02, "ub-mesh-1024": 0.05}
 SLOW = pytest.mark.skipif(not LARGE, reason="set FLITWISE_LARGE")
 EACH = [pytest.param(name, marks=SLOW) if PUBLISHED[name][0] > 1024 else name for name in PRESETS]
 
@@ -73,7 +75,7 @@ def test_routes_are_checked_for_deadlock_and_buffers_cover_the_round_trip(system
     figures = described(system)
     assert not figures["routing.allow_deadlock"]
     assert bool(figures.get("switch.reduction_entries")) == (system in REDUCING)
-    for tier in ("tier1", "tier2", "tier3"):
+    for tier in ("tier1", "tier2", "tier3", "nic"):
         buffer = figures.get(f"{tier}.link.buffer_flits", figures["link.buffer_flits"])
         needed = figures.get(f"{tier}.line_rate_buffer_flits", 0) + figures.get(f"{tier}.headroom_flits", 0)
         assert buffer >= needed, tier
@@ -122,7 +124,7 @@ def test_an_idle_load_across_8192_gpus_takes_under_20_s_and_4_gb():
 
 @pytest.mark.parametrize("system, gpus, cables", [
     ("h3c-gt-fabric", 8, 2), ("h3c-gt-fabric", 1024, 4), pytest.param("h3c-gt-fabric", 8192, 4, marks=SLOW),
-    ("scale-out-400g", 100, 4), ("scale-out-400g", 2048, 4)])
+    ("scale-out-400g", 100, 6), ("scale-out-400g", 2048, 6)])
 def test_a_preset_that_scales_keeps_its_rate_and_its_radix(system, gpus, cables):
     figures = {each["key"]: each["value"]
                for each in simulate("describe", system, {"topology.gpus": gpus})["derived"]}
@@ -179,8 +181,8 @@ def test_a_round_trip_across_atlas950_1024_takes_3_us():
 @pytest.mark.parametrize("dst, measured", [(8, 2800), (63, 3700)])
 def test_scale_out_takes_the_measured_time_one_way(dst, measured):
     path = simulate("latency scale-out-400g --op store --bytes 64 --dst", dst)["path"]
-    one_way = sum(each["ns"] for each in path if each["leg"] == "request" and each["stage"] != "memory")
-    assert one_way == pytest.approx(measured, rel=0.1)
+    one_way = sum(each["ns"] for each in path if each["leg"] == "request")
+    assert one_way == pytest.approx(measured, rel=0.02)
 
 
 def test_scale_out_uses_its_nic_only_between_nodes():

@@ -40,6 +40,8 @@ IN_SWITCH = "collective crossbar all_reduce -g 4 -e 1K --algorithm in_switch --p
 ALLTOALL = "collective crossbar alltoall -g 4 -b 256K -e 256K"
 AUTO = "collective crossbar all_reduce -g 12 -e 1K --set switch.reduction_entries=0 --set gpu.on_die_ns=200"
 MOE = "moe crossbar -g 4 --tokens 8"
+BY_NODE = f"{MOE} --method by_node"
+ACROSS = "--set topology.gpus=4 --set topology.gpus_per_node=2"
 # Those that show only in another run: its command, the change, and the exit status.
 SPECIAL = {
     "topology.kind": ("latency crossbar --dst 71", "fat_tree", 0),
@@ -61,6 +63,11 @@ SPECIAL = {
     "fault.detection_ns": (OUTAGE, 9, 0),
     "fault.notification_ns": (OUTAGE, 9, 0),
     "fault.reduction_stuck_bits": (f"{IN_SWITCH} --check --set fault.reduction_stuck_bits=1", 2**31, 4),
+    "routing.detours": ("latency mi300x --set transaction.recovery=retry --fault link_down:gpu0.0@0 "
+                        "--fault gpu_down:gpu1@1100ns", "false", 5),
+    **{f"memory_node.{key}": ("traffic crossbar --pattern pool --duration 1us --set topology.memory_nodes=1 "
+                              "--set topology.gpus=4 --set memory_node.memory_gbyte_per_s=50", 9, 0)
+       for key in ("on_die_ns", "memory_latency_ns", "memory_gbyte_per_s", "memory_channels")},
     "gpu.memory_channels": (f"{INCAST} --set gpu.memory_gbyte_per_s=50", 8, 0),
     "switch.reduction_entries": (IN_SWITCH, 1, 0),
     "switch.reduction_gbyte_per_s": (IN_SWITCH, 9, 0),
@@ -83,6 +90,9 @@ SPECIAL = {
         ("peer_reads", f"{RING} simple", "true"), ("symmetric", IN_SWITCH, "true"),
         ("tuning", ALLTOALL, "nccl_hopper"),
         ("nccl_release", "collective hgx-h100 alltoall -b 512K -e 512K", 2.27),
+        ("by_node_channels", BY_NODE, 2), ("by_node_gbyte_per_s", BY_NODE, 1),
+        ("by_node_dispatch_launch_ns", BY_NODE, 9), ("by_node_combine_launch_ns", BY_NODE, 9),
+        ("proxy_ns", f"{RING} simple {ACROSS}", 9), ("network_window_bytes", f"{MOE} {ACROSS}", 1),
         ("tree_min_ranks", AUTO, 2), ("direct_max_ranks", AUTO, 12)]},
 }
 TREE = {"topology.kind": "fat_tree", "topology.gpus_per_leaf": 2, "topology.spines": 1}
@@ -94,6 +104,11 @@ CUSTOM = {"topology.kind": "custom", "topology.links": "gpu0..15 switch0, gpu0 g
 TILED = {"switch.architecture": "tiled"}
 SHARED = {"switch.architecture": "shared_buffer"}
 CELLS = {"routing.spread": "cell_spray"}
+NODES = {"topology.gpus_per_node": 4, "nic.delay_ns": 10, "nic.link.medium_ns": 0, "network.rails": 2,
+         "network.spines": 1, "tier3.link.medium": "copper", "tier3.link.cable_m": 1,
+         "tier2.switch.pipeline_ns": 1, "tier3.switch.pipeline_ns": 1}
+IO_DIE = {"gpu.io_die": "true"}
+UGAL = {**TORUS, "routing.non_minimal": "ugal"}
 # Those that show under load in another fabric of 16 GPUs: that fabric, and the change.
 LOADED = {
     "topology.levels": ({**TREE, "topology.gpus": 66}, 3), "topology.leaves_per_pod": (PODS, 4),
@@ -107,6 +122,12 @@ LOADED = {
     "topology.leaves_per_group": (DRAGONFLY, 2), "topology.links_per_group": (DRAGONFLY, 2),
     "topology.switches_per_parent": ({"topology.kind": "pcie_tree", "topology.gpus_per_leaf": 2}, 2),
     "topology.links": (CUSTOM, "gpu0..15 switch0"), "topology.gpus_forward": (CUSTOM, "true"),
+    "topology.memory_nodes": (TREE, 2), "topology.nics": ({"topology.kind": "node_tree"}, "true"),
+    "network.rails": (NODES, 4), "network.nics_per_leaf": (NODES, 4), "network.spines": (NODES, 2),
+    "network.links_per_spine": (NODES, 2), "nic.delay_ns": (NODES, 20), "nic.messages_per_us": (NODES, 9),
+    "nic.packet_bytes": (NODES, 64), "gpu.io_die": ({}, "true"), "io_die.gbyte_per_s": (IO_DIE, 9),
+    "io_die.latency_ns": (IO_DIE, 90), "io_die.buffer_flits": (IO_DIE, 4),
+    "routing.non_minimal": (TORUS, "valiant"), "routing.ugal_threshold_flits": (UGAL, 1000),
     "switch.forwarding": ({}, "store_and_forward"), "switch.wire_cycles": (TILED, 3),
     "switch.tile_ports": (TILED, 8), "switch.row_flits": (TILED, 4), "switch.column_flits": (TILED, 4),
     "switch.pool_flits": (SHARED, 0), "switch.reserve_flits": ({**SHARED, "switch.pool_flits": 0}, 4),
