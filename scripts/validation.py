@@ -1,22 +1,20 @@
 """Compares the presets with published measurements, for docs/validation.md."""
 
 import argparse
-import csv
 import json
 import re
-import statistics
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
-from flitwise import sweep
+from comparisons import (Comparison, collective_times, errors_of, moe_times, read_rows, simulate, size_text,
+                         table_text)
 from flitwise.drawing import new_figure
 from flitwise.files import write_atomically
 from flitwise.runs import Json
 from picture import PICTURES, ROOT, save_picture
+from validation_across import across_comparisons
 from validation_points import POINTS, Probe
 
 PRESETS = {
@@ -46,28 +44,7 @@ METHODS: dict[str, Json] = {
     **{f"auto/{protocol}": {"protocol": protocol} for protocol in ("simple", "ll", "ll128")},
     "symmetric": {"collective.symmetric": True},
 }
-TABLE = re.compile(r"^\| Preset \|.*\n(\|.*\n)*", re.MULTILINE)
 FITTED = re.compile(r"^\| Fitted values of \|.*\n(\|.*\n)*", re.MULTILINE)
-
-
-@dataclass
-class Comparison:
-    """One figure, or a series of which the table quotes the last."""
-
-    preset: str
-    what: str
-    unit: str
-    source: str
-    is_fitted: bool
-    measured: dict[int, float]  # by size
-    runs: list[Json]  # as cases of a study
-    model: Callable[[list[Json]], dict[int, float]]  # from their results
-    summed_as: str = ""
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def point_comparison(
@@ -96,10 +73,6 @@ def point_comparisons(rows: list[dict[str, str]]) -> list[Comparison]:
     return [point_comparison(rows, system, *point) for system, points in POINTS.items() for point in points]
 
 
-def size_text(size: int) -> str:
-    return f"{size >> 30} GiB" if size >> 30 else f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB"
-
-
 def is_compared(row: dict[str, str]) -> bool:
     size = int(row["size_bytes"])
     if row["source"] in ("aiconfigurator", "nccl-tests-333"):
@@ -110,9 +83,6 @@ def is_compared(row: dict[str, str]) -> bool:
 
 
 def collective_comparison(key: tuple[str, int, str, str, str], measured: dict[int, float]) -> Comparison:
-    def times(results: list[Json]) -> dict[int, float]:
-        return {row["size_bytes"]: row["time_us"] for result in results for row in result["rows"]}
-
     system, gpus, name, method, source = key
     run = dict(command="collective", name=name, gpus=gpus) | METHODS[method]
     if source == "nccl-tests-333":
@@ -129,7 +99,7 @@ def collective_comparison(key: tuple[str, int, str, str, str], measured: dict[in
         is_fitted or source == "nccl-tests-333",
         measured,
         [run | dict(b=size, e=size) for size in measured],
-        times,
+        collective_times,
         summed_as,
     )
 
@@ -145,14 +115,6 @@ def collective_comparisons(rows: list[dict[str, str]], largest: int, most_gpus: 
 
 
 def moe_comparisons(rows: list[dict[str, str]], most_tokens: int) -> list[Comparison]:
-    def times(phase: str) -> Callable[[list[Json]], dict[int, float]]:
-        return lambda results: {
-            int(result["config"]["options"]["tokens"]): row["time_us"]
-            for result in results
-            for row in result["rows"]
-            if row["phase"] == phase
-        }
-
     series: dict[tuple[int, str], dict[int, float]] = {}
     for row in rows:
         if row["system"] == "GB200" and int(row["tokens_per_rank"]) <= most_tokens:
@@ -168,72 +130,11 @@ def moe_comparisons(rows: list[dict[str, str]], most_tokens: int) -> list[Compar
             gpus == 8,
             measured,
             [dict(command="moe", gpus=gpus, tokens=tokens) for tokens in measured],
-            times(phase),
+            moe_times(phase),
             "MoE",
         )
         for (gpus, phase), measured in series.items()
     ]
-
-
-def simulate(comparisons: list[Comparison], build: Path) -> list[dict[int, float]]:
-    """As a sweep, so that a run that was stopped goes on where it was."""
-
-    def case(comparison: Comparison, run: Json) -> str:
-        return "".join(
-            f'"{key}" = {json.dumps(value)}\n' for key, value in (run | {"system": comparison.preset}).items()
-        )
-
-    cases = list(dict.fromkeys(case(each, run) for each in comparisons for run in each.runs))
-    study = build / "validation.toml"
-    study.write_text("".join(f'[[case]]\nlabel = "{index}"\n{text}' for index, text in enumerate(cases)))
-    runs = dict(zip(cases, sweep(study, build / "validation", program=build / "bin" / "flitwise")))
-    if any(run.status != "ok" for run in runs.values()):
-        sys.exit("some runs failed")
-    return [each.model([runs[case(each, run)].result for run in each.runs]) for each in comparisons]
-
-
-def errors_of(comparison: Comparison, model: dict[int, float]) -> dict[int, float]:
-    return {size: 100 * (model[size] / measured - 1) for size, measured in comparison.measured.items()}
-
-
-def worst_text(errors: dict[int, float], comparison: Comparison) -> str:
-    at = max(errors, key=lambda size: abs(errors[size]))
-    return f"{errors[at]:+.0f}% at {at if comparison.summed_as == 'MoE' else size_text(at)}"
-
-
-def table_text(compared: list[tuple[Comparison, dict[int, float]]]) -> str:
-    def mean_error(errors: list[float]) -> str:
-        return f"{statistics.fmean(map(abs, errors)):.1f}%"
-
-    lines = [
-        ["Preset", "Quantity", "Model", "Measured", "Error", "Mean of all sizes", "Worst", "Source", "Role"],
-        ["---"] * 9,
-    ]
-    for each, model in compared:
-        errors, last = errors_of(each, model), max(each.measured)
-        lines.append(
-            [
-                f"`{each.preset}`",
-                each.what,
-                f"{model[last]:,.0f} {each.unit}",
-                f"{each.measured[last]:,.0f}",
-                f"{errors[last]:+.1f}%",
-                mean_error(list(errors.values())) if len(errors) > 1 else "",
-                worst_text(errors, each) if len(errors) > 1 else "",
-                each.source,
-                "fitted" if each.is_fitted else "predicted",
-            ]
-        )
-    sums: dict[str, list[float]] = {}
-    for each, model in compared:
-        sums.setdefault(each.summed_as, []).extend(errors_of(each, model).values())
-    lines += [
-        ["", f"**{what}**, {len(found)} rows", "", "", "", mean_error(found), f"{max(found, key=abs):+.0f}%",
-         "", ""]
-        for what, found in sums.items()
-        if what
-    ]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def fitted_text(program: Path) -> str:
@@ -279,46 +180,56 @@ def draw(compared: list[tuple[Comparison, dict[int, float]]]) -> None:
     save_picture(figure, PICTURES / "validation.png")
 
 
+def domain_comparisons(options: argparse.Namespace) -> list[Comparison]:
+    collectives = [
+        row for name in ("collectives", "collectives_by_method")
+        for row in read_rows(options.measurements / f"{name}.csv")
+    ]
+    return (
+        point_comparisons(read_rows(options.measurements / "points.csv"))
+        + collective_comparisons(collectives, 4 << 20 if options.quick else LARGEST,
+                                 sys.maxsize if options.racks else MOST_GPUS)
+        + moe_comparisons(read_rows(options.measurements / "moe.csv"), 16 if options.quick else 2048)
+    )
+
+
+# By name: the heading in docs/validation.md under which its table stands, and its comparisons.
+PARTS = {"domain": ("Results", domain_comparisons), "across": ("Across nodes", across_comparisons)}
+
+
+def with_table(page: str, heading: str, table: str) -> str:
+    found = re.compile(r"^\| Preset \|.*\n(\|.*\n)*", re.MULTILINE).search(page, page.index(f"## {heading}\n"))
+    assert found
+    return page[:found.start()] + table + page[found.end():]
+
+
 def main(build: Path, words: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="scripts/validate", description=__doc__)
-    parser.add_argument(
-        "--measurements",
-        type=Path,
-        default=ROOT.parent / "shared/data/measured",
-        metavar="FOLDER",
-        help="with points.csv, collectives.csv, collectives_by_method.csv and moe.csv "
-        "(default: ../shared/data/measured)",
-    )
-    parser.add_argument(
-        "--quick", action="store_true", help="stop at 4 MiB and 16 tokens, and only print the table"
-    )
-    parser.add_argument(
-        "--racks", action="store_true", help="also run collectives on more than 8 GPUs, for minutes each"
-    )
+    parser.add_argument("--measurements", type=Path, default=ROOT.parent / "shared/data/measured",
+                        metavar="FOLDER", help="with the tables of them (default: ../shared/data/measured)")
+    parser.add_argument("--only", choices=PARTS, help="one of the page's tables")
+    parser.add_argument("--quick", action="store_true", help="stop at small sizes, and only print the tables")
+    parser.add_argument("--racks", action="store_true",
+                        help="also run collectives on up to a rack, and on two, for minutes each")
     options = parser.parse_args(words)
-    try:
-        collectives = [
-            row for name in ("collectives", "collectives_by_method")
-            for row in read_rows(options.measurements / f"{name}.csv")
-        ]
-        comparisons = (
-            point_comparisons(read_rows(options.measurements / "points.csv"))
-            + collective_comparisons(collectives, 4 << 20 if options.quick else LARGEST,
-                                     sys.maxsize if options.racks else MOST_GPUS)
-            + moe_comparisons(read_rows(options.measurements / "moe.csv"), 16 if options.quick else 2048)
-        )
-    except OSError as error:
-        parser.error(
-            f"{error}; the measurements are not part of Flitwise, and docs/validation.md names their sources"
-        )
-    compared = list(zip(comparisons, simulate(comparisons, build)))
+    page = ROOT / "docs" / "validation.md"
+    for name in [options.only] if options.only else PARTS:
+        heading, make = PARTS[name]
+        try:
+            comparisons = make(options)
+        except OSError as error:
+            parser.error(f"{error}; the measurements are not part of Flitwise, and docs/validation.md "
+                         "names their sources")
+        compared = list(zip(comparisons, simulate(comparisons, build, f"validation-{name}")))
+        print(table_text(compared))
+        if not options.quick:
+            write_atomically(page, with_table(page.read_text(encoding="utf-8"), heading, table_text(compared)))
+            if name == "domain":
+                draw(compared)
     fitted = fitted_text(build / "bin" / "flitwise")
-    print(table_text(compared), fitted, sep="\n", end="")
+    print(fitted, end="")
     if not options.quick:
-        page = ROOT / "docs" / "validation.md"
-        text = TABLE.sub(table_text(compared), page.read_text(encoding="utf-8"))
-        write_atomically(page, FITTED.sub(fitted, text))
-        draw(compared)
+        write_atomically(page, FITTED.sub(fitted, page.read_text(encoding="utf-8")))
 
 
 if __name__ == "__main__":

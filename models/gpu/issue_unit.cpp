@@ -274,6 +274,10 @@ void IssueUnit::finish_answered(Cycle cycle, const Packet& packet) {
     look_ahead(stream);
   } else if (!packet.carries_payload()) {
     stream.workload->advanced(back, op.id);
+    if (packet.kind == OpKind::kPut && packet.flags.signals) [[unlikely]] {
+      stream.workload->put_advanced(back, op.id, packet.bytes);
+      look_ahead(stream);
+    }
   }
   // The engine may have room for an operation that is staged.
   if (failed && waiting_ != 0) next_due_ = cycle;

@@ -27,8 +27,8 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  // When the next operation is, or was, issued; kNever if none is in sight. Only take() and complete() change
-  // it.
+  // When the next operation is, or was, issued; kNever if none is in sight. Only take(), complete() and
+  // put_advanced() change it.
   virtual Time next_issue() const = 0;
   // One that was issued by `now`; or a kCompute, if the workload only wanted to be woken.
   virtual Operation take(Time now) = 0;
@@ -40,6 +40,8 @@ class Workload {
   virtual void delivered(Time time, unsigned bytes) = 0;
   // A packet that does not count as payload has been answered, and its operation has more.
   virtual void advanced(Time /*time*/, std::uint64_t /*id*/) {}
+  // Then this, if it is of a put that signals.
+  virtual void put_advanced(Time /*time*/, std::uint64_t /*id*/, unsigned /*bytes*/) {}
 };
 
 }  // namespace flitwise

@@ -65,6 +65,9 @@ void TokenExchange::add_by_node(Kernel& kernel, unsigned rank, Phase phase,
   const unsigned rounds = ceil_div(tokens_, channels * kBatchTokens);
   kernel.shape = Kernel::Shape::kRounds;
   kernel.rounds = rounds;
+  kernel.slot_sharers = std::max(1U, nodes - 1);
+  if (nodes_.load_nics_evenly() && crossings_ != 0)
+    kernel.network_share = static_cast<double>(network_crossings_) / static_cast<double>(crossings_);
   kernel.has_like_strands = kernel.fills_gaps = true;
   kernel.rate_setting = "collective.by_node_channels";
   // In the order in which they turn to this node.
@@ -85,7 +88,7 @@ void TokenExchange::add_by_node(Kernel& kernel, unsigned rank, Phase phase,
            [=](unsigned index) {
              return step_of(index % steps, Batch{rank, channel, channels, rounds - 1 - (index / steps)});
            },
-           {channel, static_cast<unsigned>(gpus_.size())}});
+           {kernel.network_share > 0 ? 0 : channel, static_cast<unsigned>(gpus_.size())}});
     };
     // A dispatch crosses the network first, and a combine last.
     add(nodes - 1 + size, [=, this](unsigned step, const Batch& batch) {

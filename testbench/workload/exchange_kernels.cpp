@@ -14,9 +14,22 @@ ThreadBlock::Strand strand_of_exchange(Rank rank, const ThreadBlock& block, unsi
   return {((sender + std::uint64_t{1}) << 32) + index, is_send && step.to.empty() ? 1U : 2U};
 }
 
-// In round r a rank sends to the one r places on.
+// In round r a rank sends to the one r places on. Among like nodes it goes round one node after another, so
+// that all NICs have the same work in a round.
+unsigned peer_in(Rank rank, bool is_send, unsigned round) {
+  const auto turn = [&](unsigned own, unsigned by, unsigned size) {
+    return (own + (is_send ? by : size - by)) % size;
+  };
+  const NodeRanks& nodes = rank.nodes();
+  if (rank.kind() == CollectiveKind::kSendRecv || !nodes.are_alike())
+    return turn(rank.own, round, rank.ranks());
+  const unsigned size = rank.ranks() / nodes.count();
+  return nodes[turn(nodes.node_of(rank.own), round / size, nodes.count())]
+              [turn(nodes.place_of(rank.own), round % size, size)];
+}
+
 Step message_step(Rank rank, bool is_send, unsigned round, unsigned channel) {
-  const unsigned peer = (rank.own + (is_send ? round : rank.ranks() - round)) % rank.ranks();
+  const unsigned peer = peer_in(rank, is_send, round);
   const Message message =
       is_send ? rank.collective->message(rank.own, peer) : rank.collective->message(peer, rank.own);
   const Extent part = Extent{0, message.input.bytes}.part(channel, rank.channels);
@@ -39,6 +52,9 @@ void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
   kernel.fills_gaps = rank.collective->algorithm != Algorithm::kRing &&
                       (parts > thread_blocks || nccl_shares_channels(*rank.collective, config));
   if (kernel.protocol == Protocol::kSimple && !kernel.fills_gaps) kernel.drains_in_step = 64;
+  if (rank.kind() == CollectiveKind::kAlltoall && kernel.protocol == Protocol::kSimple &&
+      rank.nodes().load_nics_evenly())
+    kernel.network_share = 1.0 * (rank.ranks() - rank.nodes().fewest()) / (rank.ranks() - 1);
   kernel.rate_setting = message_rate_setting(std::min(thread_blocks, parts), config);
   for (const bool is_send : {true, false}) {
     const std::size_t first = kernel.thread_blocks.size();
@@ -46,7 +62,8 @@ void add_exchange(Kernel& kernel, const KernelConfig& config, Rank rank) {
       return message_step(rank, is_send, is_shift ? 1 : index / rank.channels, index % rank.channels);
     });
     for (unsigned index = 0; ThreadBlock & block : std::span(kernel.thread_blocks).subspan(first)) {
-      block.strand = strand_of_exchange(rank, block, index++, is_send);
+      block.strand = kernel.network_share > 0 ? ThreadBlock::Strand{0, rank.ranks()}
+                                              : strand_of_exchange(rank, block, index++, is_send);
       // Loads from a peer wait in the registers of half the threads.
       if (!is_send && config.peer_reads && kernel.protocol == Protocol::kSimple) block.window_sharers = 2;
     }

@@ -32,39 +32,38 @@ void add_reducer(Kernel& kernel, double rate, Rank rank, const Step& step) {
 // rail, and the sum comes down again. The output holds it meanwhile.
 void add_reducers_across_nodes(Kernel& kernel, double rate, Rank rank, const Step& whole, Extent extent,
                                unsigned channel) {
-  const auto after_last = [&] {
-    return Step::Place{static_cast<unsigned>(kernel.thread_blocks.size() - 1), 0};
-  };
+  const auto first = static_cast<unsigned>(kernel.thread_blocks.size());
   const Relatives relatives = relatives_on_rail(rank, channel);
+  const bool is_root = relatives.parent.empty();
   const std::uint64_t sum = rank.output(extent);
   Step reduce = whole;
   reduce.to = reduce.announces_to = {};
   reduce.remote_target.reset();
   reduce.target = sum;
-  add_reducer(kernel, rate, rank, reduce);
 
   Step up = on_channel(channel, extent);
   up.source = sum;
   up.from = relatives.children;
-  up.to = relatives.parent.empty() ? relatives.children : relatives.parent;
-  if (relatives.parent.empty()) up.target = sum;
-  up.after = after_last();
-  add_step(kernel, rate / 2, up);
-  if (!relatives.parent.empty()) {
-    Step down = on_channel(channel, extent);
-    down.from = relatives.parent;
-    down.to = relatives.children;
-    down.target = sum;
-    add_step(kernel, rate / 2, down);
-  }
+  up.to = is_root ? relatives.children : relatives.parent;
+  up.after = {first, 0};
+
+  Step down = on_channel(channel, is_root ? Extent{} : extent);
+  down.from = relatives.parent;
+  down.to = relatives.children;
+  (is_root ? up : down).target = sum;
 
   Step spread = whole;
   spread.from = {};
   spread.awaits = 0;
   spread.remote_source.reset();
   spread.source = sum;
-  spread.after = after_last();
-  add_reducer(kernel, rate, rank, spread);
+  spread.after = is_root ? Step::Place{first, 1} : Step::Place{first + 1, 0};
+
+  for (const std::array<Step, 2>& steps : {std::array{reduce, up}, std::array{down, spread}}) {
+    kernel.thread_blocks.push_back(
+        {rate / 2, steps.size(), [steps](unsigned index) { return steps.at(index); }});
+    kernel.thread_blocks.back().window_sharers = 2;
+  }
 }
 
 }  // namespace

@@ -140,6 +140,8 @@ struct Kernel {
   Shape shape = Shape::kPasses;
   unsigned rounds = 1;
   std::uint64_t most_simple_slice = UINT64_MAX;
+  // Above 0, the share of its payload that it hands to NICs, by which its one strand is then measured.
+  double network_share = 0;
   bool has_like_strands = false;  // they are its channels
   bool fills_gaps =
       false;  // a thread block stands for several messages, so it goes on during the fence of one
@@ -153,6 +155,7 @@ struct Kernel {
   std::uint64_t payload = 0;
   unsigned ranks = 0;                 // that run it
   std::uint64_t slices_per_slot = 1;  // of the collective.slots of a connection
+  unsigned slot_sharers = 1;          // connections that have those slots between them
   std::vector<ThreadBlock> thread_blocks{};
 
   ProtocolSizes sizes(const KernelConfig& config) const { return {protocol, config, most_simple_slice}; }

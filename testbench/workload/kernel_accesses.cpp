@@ -269,14 +269,18 @@ void KernelRunner::plan_flags(Piece& piece) const {
 }
 
 void KernelRunner::hand_over(Running& running, const Handover& slice, Time time) {
-  const std::uint32_t index =
-      handed_over_.take(std::vector<std::byte>(setup_.has_bytes ? slice.put.bytes : 0));
+  std::vector<std::byte> data(setup_.has_bytes ? slice.put.bytes : 0);
+  memory_->read(slice.source, data);
   Operation put = slice.put;
-  put.data = handed_over_[index].data();
-  memory_->read(slice.source, handed_over_[index]);
-  time += from_ns(setup_.config.proxy_ns);
-  issue(put, time, Role::kNone, index + 1);
-  running.end = std::max(running.end, time);
+  put.issued = time + from_ns(setup_.config.proxy_ns);
+  if (!running.sent_across) running.sent_across = std::make_shared<std::uint64_t>(0);
+  proxy_.push(put, std::move(data), running.sent_across);
+  start_puts(time);
+}
+
+void KernelRunner::start_puts(Time time) {
+  while (const std::optional<ProxyQueue::Start> start = proxy_.next())
+    issue(start->put, std::max(time, start->put.issued), Role::kNone, start->number + 1);
 }
 
 void KernelRunner::add_up(Piece& piece) {

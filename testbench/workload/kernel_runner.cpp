@@ -328,6 +328,11 @@ std::optional<std::uint32_t> KernelRunner::task_of(const Completion& completion)
   return static_cast<std::uint32_t>(completion.id >> kRoleBits);
 }
 
+void KernelRunner::put_advanced(Time time, std::uint64_t id, unsigned bytes) {
+  proxy_.answer(static_cast<std::uint32_t>(id >> kRoleBits) - 1, bytes);
+  start_puts(time);
+}
+
 // What depends on an operation that has failed stays where it is.
 void KernelRunner::complete(const Completion& completion) {
   --outstanding_;
@@ -335,6 +340,10 @@ void KernelRunner::complete(const Completion& completion) {
     stores_.answer(queue - 1);
   const auto role = static_cast<Role>(completion.id % (1U << kRoleBits));
   const auto index = static_cast<std::uint32_t>(completion.id >> kRoleBits);
+  if (role == Role::kNone && index != 0) {
+    proxy_.end(index - 1);
+    start_puts(completion.completed);
+  }
   if (is_failure(completion.status)) {
     recorder_->count_failure(completion.completed, completion.status);
     if (role == Role::kNone) return;
@@ -345,11 +354,8 @@ void KernelRunner::complete(const Completion& completion) {
     return;
   }
   recorder_->count_completion(completion.completed);
-  if (role == Role::kNone) {
-    if (index == 0) return;
-    recorder_->measure(completion, completion.issued);
-    return handed_over_.give_back(index - 1);
-  }
+  if (role == Role::kNone && index != 0) recorder_->measure(completion, completion.issued);
+  if (role == Role::kNone) return;
   if (role == Role::kTask) {
     --open_operations_;
     ended_.push_back({index, completion.completed});
@@ -373,7 +379,7 @@ void KernelRunner::complete(const Completion& completion) {
 }
 
 bool KernelRunner::can_withdraw(Time now) const {
-  if (open_operations_ != 0 || !failed_.empty()) return false;
+  if (open_operations_ != 0 || !failed_.empty() || !proxy_.is_idle()) return false;
   if (running_.empty()) return next_issue() == kNever;
   const Time first = std::ranges::min_element(running_, {}, &Running::launched)->launched;
   return first > now && next_issue() >= first;

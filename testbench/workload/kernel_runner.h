@@ -14,6 +14,7 @@
 #include "testbench/results/pressure.h"
 #include "testbench/results/recorder.h"
 #include "testbench/workload/kernel.h"
+#include "testbench/workload/proxy_queue.h"
 #include "testbench/workload/store_queues.h"
 
 namespace flitwise {
@@ -94,6 +95,7 @@ class KernelRunner {
     std::size_t open_blocks;
     std::list<Running>::iterator place{};
     std::vector<ThreadBlockState> blocks{};
+    ProxyQueue::Counter sent_across{};  // once it has handed anything to the NIC
     // Slices so far, by peer and connection.
     boost::unordered_flat_map<std::uint32_t, std::uint64_t> sent{};
     boost::unordered_flat_map<std::uint32_t, std::uint64_t> received{};
@@ -109,6 +111,8 @@ class KernelRunner {
   }
   Operation take(Time now);
   void complete(const Completion& completion);
+  // As in Workload.
+  void put_advanced(Time time, std::uint64_t id, unsigned bytes);
 
   // Kernels that have ended since the owner last cleared this.
   std::vector<Ended>& ended() { return ended_; }
@@ -193,9 +197,12 @@ class KernelRunner {
   void plan_writes(Piece& piece);
   void plan_flags(Piece& piece) const;
   void hand_over(Running& running, const Handover& slice, Time time);
+  void start_puts(Time time);
   void add_up(Piece& piece);
   std::uint64_t buffer_slices(const Running& running) const {
-    return setup_.config.slots * running.kernel.slices_per_slot;
+    constexpr std::uint64_t kFewest = 3;
+    return std::max(kFewest,
+                    setup_.config.slots * running.kernel.slices_per_slot / running.kernel.slot_sharers);
   }
   std::uint64_t slot_address(const ThreadBlockState& block, GpuId peer, unsigned connection,
                              std::uint64_t slice) const;
@@ -212,8 +219,8 @@ class KernelRunner {
   std::list<Running> running_;
   std::vector<ThreadBlockState*> ready_;
   Slots<ThreadBlockState*> waits_;
-  Slots<std::vector<std::byte>> handed_over_;  // puts under way, with any real bytes
-  std::deque<Piece> pieces_;                   // their buffers are used again
+  ProxyQueue proxy_;
+  std::deque<Piece> pieces_;  // their buffers are used again
   std::vector<std::uint32_t> free_pieces_;
   std::vector<Ended> ended_;
   std::map<std::uint32_t, Failure> failed_;

@@ -236,6 +236,27 @@ Strand by_bytes(const KernelStrands::Member& member) {
           }};
 }
 
+// Thread blocks fill their buffers in bursts, but the NICs drain them evenly, and share out their rate anew
+// when some end early.
+Strand by_network_bytes(const Strand& by_payload, const Members& members) {
+  const double share = kernel_of(members).network_share;
+  double done = 0;
+  ProxyQueue::Counter any;
+  for (const auto& [gpu, block] : members) {
+    const ProxyQueue::Counter& own = block->running->sent_across;
+    if (own && own != any) done += static_cast<double>(*(any = own));
+  }
+  if (!any || !by_payload.drop) return {.done = done};
+  return {.done = done,
+          .room = share * by_payload.room,
+          .grain = share * by_payload.grain,
+          .period = share * by_payload.period,
+          .drop = [drop = by_payload.drop, share, any](double bytes) {
+            *any += std::llround(bytes);
+            return drop(bytes / share);
+          }};
+}
+
 // Thread blocks begin in step, and leave the links idle while they wait for their stores. They keep that rate
 // for a while, and only then drift apart and fill each other's gaps. That gains nothing if each is bound by
 // its own rate.
@@ -278,9 +299,13 @@ void KernelStrands::add_to(Survey& survey) const {
     const bool is_launching = std::ranges::any_of(
         members, [&](const Member& each) { return now_ < each.block->running->launched; });
     survey.is_held = survey.is_held || is_launching;
-    const bool is_early = is_launching || std::ranges::any_of(members, [&](const Member& each) {
-                            return has_yet_to_settle(*each.block, now_);
-                          });
+    // The NICs' rate does not depend on the last few of many senders.
+    constexpr std::ptrdiff_t kManySenders = 8;
+    const auto unsettled = std::ranges::count_if(
+        members, [&](const Member& each) { return has_yet_to_settle(*each.block, now_); });
+    const bool is_early =
+        is_launching ||
+        unsettled > (kernel_of(members).network_share > 0 ? std::ssize(members) / kManySenders : 0);
     survey.stage = mix(mix(survey.stage + name.first) + (2 * name.second) + (is_early ? 1 : 0));
     Strand& strand = survey.strands.emplace_back();
     if (is_early || !is_complete(members)) {
@@ -296,6 +321,7 @@ void KernelStrands::add_to(Survey& survey) const {
     } else {
       strand = by_passes(members);
     }
+    if (kernel_of(members).network_share > 0) strand = by_network_bytes(strand, members);
     for (const auto& [gpu, block] : members) strand.under_way += static_cast<double>(block->under_way);
     if (kernel_of(members).has_like_strands) strand.family = name.first + 1;
   }

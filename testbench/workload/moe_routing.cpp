@@ -63,12 +63,13 @@ MoeRouter::MoeRouter(MoeRouting routing, std::uint64_t seed) : routing_(std::mov
     for (const unsigned rank : routing_.nodes[node]) node_of_rank[rank] = node;
   }
   std::vector<double> of_nodes(routing_.nodes.size());
-  std::vector<unsigned> experts_in(of_nodes.size());
+  experts_of_node_.resize(of_nodes.size());
   for (unsigned expert = 0; expert < routing_.experts; ++expert) {
-    of_nodes[node_of_expert_.emplace_back(node_of_rank[holder_of(expert)])] += weights[expert];
-    experts_in[node_of_expert_.back()] += weights[expert] > 0 ? 1 : 0;
+    const unsigned node = node_of_rank[holder_of(expert)];
+    of_nodes[node] += weights[expert];
+    if (weights[expert] > 0) experts_of_node_[node].push_back(expert);
   }
-  if (const unsigned fewest = std::ranges::min(experts_in);
+  if (const std::size_t fewest = std::ranges::min(experts_of_node_, {}, &std::vector<unsigned>::size).size();
       fewest * routing_.nodes_per_token < routing_.top_k) {
     throw InputError(
         fmt::format("a token chooses {} experts on {} nodes, but a node has only {} that can be chosen",
@@ -83,12 +84,15 @@ std::vector<unsigned> MoeRouter::experts_of(unsigned rank, unsigned token) const
   Random random(seed_, "experts", (std::uint64_t{rank} << 32) + draw);
   if (routing_.nodes.empty()) return sample(chances_, routing_.top_k, random);
   const std::vector<unsigned> nodes = sample(node_chances_, routing_.nodes_per_token, random);
-  std::vector<double> weights(routing_.experts);
-  for (unsigned expert = 0; expert < routing_.experts; ++expert) {
-    const unsigned node = node_of_expert_[expert];
-    if (std::ranges::count(nodes, node) != 0) weights[expert] = chances_[expert] / node_chances_[node];
+  std::vector<unsigned> experts;
+  std::vector<double> weights;
+  for (const unsigned node : nodes) {
+    for (const unsigned expert : experts_of_node_[node])
+      weights.push_back(chances_[experts.emplace_back(expert)] / node_chances_[node]);
   }
-  return sample(chances_of(weights, routing_.top_k), routing_.top_k, random);
+  std::vector<unsigned> chosen = sample(chances_of(weights, routing_.top_k), routing_.top_k, random);
+  for (unsigned& each : chosen) each = experts[each];
+  return chosen;
 }
 
 // The next ranks in turn, or the next ranks of the next nodes.

@@ -43,9 +43,9 @@ class MoeRouter {
 
   MoeRouting routing_;
   std::uint64_t seed_;
-  std::vector<double> chances_;  // by expert, that a token chooses it; they add up to top_k
-  std::vector<unsigned> node_of_expert_;
+  std::vector<double> chances_;       // by expert, that a token chooses it; they add up to top_k
   std::vector<double> node_chances_;  // likewise
+  std::vector<std::vector<unsigned>> experts_of_node_;  // that can be chosen
 };
 
 }  // namespace flitwise

@@ -289,7 +289,8 @@ std::uint64_t most_message_slice(const Collective& collective, const KernelConfi
   return config.tuning != Tuning::kFastest && collective.spans_nodes() ? 128 * kKibi : UINT64_MAX;
 }
 
-// Chunks shrink until there are enough passes to fill the pipeline (enqueue.cc).
+// Chunks shrink until there are enough passes to fill the pipeline (enqueue.cc), and are shorter across four
+// nodes or more (transport/nvls.cc).
 std::uint64_t in_switch_chunk(const Collective& collective, unsigned channels) {
   const unsigned blocks = has_root(collective.kind) ? 1 : collective.communicator->nodes().fewest();
   const unsigned heads = std::min(blocks, kMostHeads);
@@ -297,6 +298,7 @@ std::uint64_t in_switch_chunk(const Collective& collective, unsigned channels) {
   for (const std::uint64_t passes : {64, 8, 2}) {
     if (collective.bytes < passes * channels * heads * chunk) chunk /= 2;
   }
+  if (collective.communicator->nodes().count() >= 4) chunk = std::min(chunk, 64 * kKibi);
   return ceil_div(chunk * heads / blocks, ProtocolSizes::kPieceBytes) * ProtocolSizes::kPieceBytes;
 }
 

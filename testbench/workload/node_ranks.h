@@ -10,7 +10,8 @@ namespace flitwise {
 // Which ranks of a group share a node. Nodes are counted in the order of their first ranks.
 class NodeRanks {
  public:
-  NodeRanks(const std::vector<GpuId>& gpus, const Topology& topology) {
+  NodeRanks(const std::vector<GpuId>& gpus, const Topology& topology)
+      : has_nics_(topology.is_nic(topology.chips() - 1)) {
     std::map<unsigned, unsigned> numbers;
     for (const GpuId gpu : gpus) {
       const unsigned node = numbers.try_emplace(topology.node_of(gpu), numbers.size()).first->second;
@@ -28,6 +29,8 @@ class NodeRanks {
   unsigned at(unsigned node, unsigned place) const { return ranks_[node][place % ranks_[node].size()]; }
   unsigned fewest() const { return std::ranges::min(ranks_, {}, &std::vector<unsigned>::size).size(); }
   bool are_alike() const { return std::size_t{fewest()} * count() == places_.size(); }
+  // Whether there are several, and every rank has as much to send through a NIC as the next.
+  bool load_nics_evenly() const { return has_nics_ && count() > 1 && are_alike(); }
 
  private:
   struct Place {
@@ -35,6 +38,7 @@ class NodeRanks {
     unsigned in_node;
   };
 
+  bool has_nics_;
   std::vector<std::vector<unsigned>> ranks_;
   std::vector<Place> places_;
 };

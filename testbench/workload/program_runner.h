@@ -37,6 +37,9 @@ class ProgramRunner final : public Workload {
   // Of a task that is one operation. Kernels count their payload themselves.
   void delivered(Time time, unsigned bytes) override { recorder_->count_delivery(time, bytes); }
   void advanced(Time time, std::uint64_t /*id*/) override { recorder_->note_progress(time); }
+  void put_advanced(Time time, std::uint64_t id, unsigned bytes) override {
+    kernels_.put_advanced(time, id, bytes);
+  }
 
   // For fast-forward: as in TaskOrder; the events up to a time on the fabric's clock; and an end in place of
   // that of a kernel that was withdrawn.
