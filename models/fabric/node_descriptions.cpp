@@ -22,12 +22,15 @@ std::unique_ptr<Chip> build(NicDescription description, const ChipContext& conte
   return std::make_unique<Nic>(std::move(description), context);
 }
 
-ViaChoice via_choice(const TopologyConfig& topology) {
+ViaChoice via_choice(const SystemConfig& config) {
+  const TopologyConfig& topology = config.topology;
   ViaChoice via{.node_gpus = static_cast<unsigned>(topology.node_size())};
   if (topology.kind == TopologyKind::kDragonfly)
     via.group_gpus = topology.gpus_per_leaf * topology.leaves_per_group;
   if (topology.kind == TopologyKind::kNdFullMesh)
     via.dimensions.assign(topology.dimensions.begin(), topology.dimensions.end());
+  // Among few GPUs, a draw often falls on an end, and would leave UGAL no choice.
+  if (config.non_minimal == NonMinimal::kUgal && topology.kind != TopologyKind::kDragonfly) via.draws = 4;
   return via;
 }
 
@@ -90,7 +93,7 @@ NodeDescription describe_node(ChipId chip, const SystemConfig& config, const Top
                   .line_bytes = static_cast<unsigned>(config.line_bytes(link_kind)),
                   .layering = plan.rule_at(topology, chip),
                   .non_minimal = config.non_minimal,
-                  .via = via_choice(config.topology),
+                  .via = via_choice(config),
                   .ugal_threshold_flits = static_cast<unsigned>(
                       config.ugal_threshold_flits.value_or(kThresholdPackets * config.longest_flits())),
                   .most_leg_marks = most_leg_marks}};

@@ -18,6 +18,8 @@ USUAL_METRICS = {
     "latency_ns.p99": ("traffic",),
     "time_ns": ("run",),
     "rows.time_us": ("collective", "moe"),
+    "step.tokens_per_s_per_gpu": ("step",),
+    "step.exposed_share": ("step",),
 }
 
 
@@ -29,7 +31,8 @@ def load(runs: list[Run]) -> Chart | None:
 
 
 def sizes_of(runs: list[Run]) -> set[int]:
-    return {row["size_bytes"] for run in runs for row in run.result.get("rows", []) if "size_bytes" in row}
+    rows = (row for run in runs if run.command == "collective" for row in run.result.get("rows", []))
+    return {row["size_bytes"] for row in rows}
 
 
 def busbw(runs: list[Run]) -> Chart | None:
@@ -62,11 +65,13 @@ def loads_the_fabric(run: Run) -> bool:
 
 def means_something(view: str, run: Run) -> bool:
     if view == "goodput":  # the sizes of a collective would follow each other unmarked
-        return bool(events_of(run.result)) or (run.command != "latency" and len(sizes_of([run])) < 2)
+        return bool(events_of(run.result)) or (
+            run.command not in ("latency", "step") and len(sizes_of([run])) < 2
+        )
     if view in ("busiest_links", "link_use", "stalls"):
         return loads_the_fabric(run)
     if view in ("hops", "waterfall", "distribution"):  # a kernel's accesses mix data with flags and polls
-        return run.command not in ("collective", "moe")
+        return run.command not in ("collective", "moe", "step")
     return True
 
 

@@ -18,7 +18,7 @@ from .words import SETTING, in_sentence, is_number, is_size, name_of, number_tex
 from .words import without_unit
 
 # What tells a point's rows apart.
-ROW_KEYS = ("rows.size_bytes", "rows.group", "rows.phase", "blocks.name", "blocks.shape")
+ROW_KEYS = ("rows.size_bytes", "rows.group", "rows.phase", "rows.kind", "blocks.name", "blocks.shape")
 SATURATED = dict(symbol="circle-open", size=15, color="#b00", line_width=2)
 
 

@@ -16,6 +16,7 @@ SUBJECTS = {
     "run": "replay of a trace",
     "collective": "collective",
     "moe": "dispatch and combine of an MoE layer",
+    "step": "step of a model",
     "verify": "check of RTL against its models",
 }
 # The columns by which points are compared, and their units.
@@ -25,6 +26,7 @@ HEADLINES = {
     "run": {"time_ns": "ns"},
     "collective": {"rows.busbw_gbyte_per_s": "GB/s"},
     "moe": {"rows.time_us": "us"},
+    "step": {"step.time_us": "us", "step.tokens_per_s_per_gpu": "tokens/s"},
 }
 # Options that say what ran, even where the user left them out.
 TELLING_DEFAULTS = ("pattern", "op", "bytes", "load", "duration", "tokens", "hidden", "top-k", "routing")
@@ -167,6 +169,11 @@ def outcome(seeds: list[Run]) -> str:
         ends = sizes[0], sizes[-1]
         times = listed(f"{mean('rows.time_us', size)} us at {size_text(size)}" for size in ends)
         return f"It takes {times}, where bus bandwidth is {mean('rows.busbw_gbyte_per_s', sizes[-1])} GB/s."
+    if run.command == "step" and run.result["step"]:
+        return (
+            f"The step takes {mean('step.time_us')} us, or {mean('step.tokens_per_s_per_gpu')} tokens/s per "
+            f"GPU. Exposed communication is {mean('step.exposed_share')} of it. Compute is a roofline."
+        )
     if run.command == "moe":
         return f"Dispatch and combine take {mean('rows.time_us')} us together."
     return f"It {'completes' if run.status == 'ok' else 'ends'} after {mean('time_ns')} ns."

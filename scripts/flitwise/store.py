@@ -40,11 +40,12 @@ class Store:
         return f"points/{hashlib.sha256(identity.encode()).hexdigest()[:32]}.json"
 
     def rank_files(self, point: Point) -> list[str]:
-        """A Chakra trace also changes by gaining a file, which no old result can know of."""
+        """A trace of several ranks also changes by gaining a file, which no old result can know of."""
         if "trace" not in point.choices:
             return []
         trace = self.base / str(point.choices["trace"])
-        return sorted(path.name for path in (trace if trace.is_dir() else trace.parent).glob("*.et*"))
+        paths = [*trace.glob("*.json*"), *(trace if trace.is_dir() else trace.parent).glob("*.et*")]
+        return sorted(path.name for path in paths)
 
     def is_unchanged(self, name: str, recorded: str) -> bool:
         if name not in self.hashes:

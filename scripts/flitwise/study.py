@@ -16,10 +16,10 @@ from .files import MIB, InputError, read_bounded
 from .runs import Json
 from .words import size_or_same
 
-COMMANDS = ("latency", "run", "traffic", "collective", "moe", "verify")
+COMMANDS = ("latency", "run", "traffic", "collective", "moe", "step", "verify")
 # What each command takes without a dash, after the system.
-OPERANDS = {"run": "trace", "collective": "name"}
-CHOICES = ("command", "system", "trace", "name")
+OPERANDS = {"run": "trace", "collective": "name", "step": "model"}
+CHOICES = ("command", "system", "trace", "name", "model")
 KEYS = ("format", "title", "seeds", "expect", "plot", "options", "settings", "vary", "case", *CHOICES)
 OWN_OPTIONS = (
     "seed",

@@ -35,6 +35,7 @@ COLUMNS = {
         "rows.hottest_over_mean",
         "rows.tokens_per_us_per_gpu",
     ),
+    "step": ("step.time_us", "step.tokens_per_s_per_gpu", "rows.kind", "rows.exposed_us"),
     "verify": ("blocks.name", "blocks.shape", "blocks.cycles", "blocks.transfers", "blocks.mismatches"),
 }
 OF_FAULTS = ("ops.failed", "recovery_ns")

@@ -39,6 +39,15 @@ TITLES = {
     "rows.hottest_over_mean": "Tokens of the hottest GPU (times the mean)",
     "rows.wire_bytes_per_gpu": "Sent on the wire per GPU (B)",
     "rows.wrong": "Wrong elements",
+    "rows.exposed_us": "Time that nothing else hides (us)",
+    "step.time_us": "Time of the step (us)",
+    "step.tokens_per_s_per_gpu": "Token rate per GPU (tokens/s)",
+    "step.exposed_share": "Communication not hidden (share of the step)",
+    "step.communication_share": "Communication (share of the step)",
+    "tp": "Tensor parallelism",
+    "ep": "Expert parallelism",
+    "pp": "Pipeline stages",
+    "dp": "Data-parallel replicas",
     "blocks.name": "Block",
     "load": f"Offered load ({RATE_SHARE})",
     "bytes": "Size (B)",
@@ -75,7 +84,10 @@ SPELLINGS = dict(gpu="GPU", gpus="GPUs", phy="PHY", fec="FEC", serdes="SerDes", 
 # The nccl-tests spellings of sizes, which a study may use.
 SIZE_OPTIONS = ("b", "e", "i")
 # Labels whose values speak for themselves.
-BARE = ("system", "command", "name", "case", "file", "rows.phase", "rows.size_bytes", "blocks.name")
+BARE = (
+    *("system", "command", "name", "model", "case", "file"),
+    *("rows.phase", "rows.kind", "rows.size_bytes", "blocks.name"),
+)
 
 
 def is_number(value: object) -> bool:

@@ -42,6 +42,7 @@ int size_settings(const Arguments& arguments);
 int run_collective(const Arguments& arguments);
 int calibrate_system(const Arguments& arguments);
 int run_moe(const Arguments& arguments);
+int run_step(const Arguments& arguments);
 int verify_blocks(const Arguments& arguments);
 int run_sweep(const Arguments& arguments);
 int draw_report(const Arguments& arguments);

@@ -11,10 +11,6 @@
 namespace flitwise {
 namespace {
 
-constexpr std::uint64_t kMostTokens = 1 << 20;
-constexpr std::uint64_t kMostChoices = 1 << 28;
-constexpr std::uint64_t kMostCandidates = std::uint64_t{1} << 34;
-
 MoeRouting read_routing(const Arguments& arguments, Simulation& simulation, std::size_t ranks,
                         unsigned own_tokens) {
   constexpr unsigned kUsualExperts = 256;
@@ -32,7 +28,7 @@ MoeRouting read_routing(const Arguments& arguments, Simulation& simulation, std:
   arguments.refuse_unless(routing.kind == RoutingKind::kBursty, "--burst", name);
   routing.zipf_exponent =
       arguments.read("--zipf", [](std::string_view text) { return parse_within(text, 0, 10); });
-  routing.burst_tokens = read_count(arguments, "--burst", 1, kMostTokens);
+  routing.burst_tokens = read_count(arguments, "--burst", 1, TokenCall::kMostTokens);
   if (is_measured) {
     const auto layer =
         arguments.has("--layer") ? std::optional(arguments.read("--layer", parse_count)) : std::nullopt;
@@ -54,23 +50,22 @@ MoeRouting read_routing(const Arguments& arguments, Simulation& simulation, std:
   if (arguments.has("--nodes-per-token"))
     routing.nodes_per_token = read_count(arguments, "--nodes-per-token", 1, routing.top_k);
   const std::uint64_t tokens = std::uint64_t{routing.ranks} * routing.tokens;
-  if (tokens * routing.top_k > kMostChoices)
-    throw InputError(fmt::format("GPUs x --tokens x --top-k may be at most {}", kMostChoices));
-  if (tokens * routing.experts > kMostCandidates)
-    throw InputError(fmt::format("GPUs x --tokens x --experts may be at most {}", kMostCandidates));
+  if (tokens * routing.top_k > TokenCall::kMostChoices)
+    throw InputError(fmt::format("GPUs x --tokens x --top-k may be at most {}", TokenCall::kMostChoices));
+  if (tokens * routing.experts > TokenCall::kMostCandidates)
+    throw InputError(
+        fmt::format("GPUs x --tokens x --experts may be at most {}", TokenCall::kMostCandidates));
   return routing;
 }
 
 }  // namespace
 
 int run_moe(const Arguments& arguments) {
-  static constexpr std::array<std::string_view, 4> kTypes{"fp8", "bf16", "fp16", "fp32"};
   Simulation simulation(arguments);
-  const std::uint64_t element =
-      std::array{1, 2, 2, 4}.at(read_choice<std::size_t>(arguments, "--dtype", kTypes));
+  const std::uint64_t element = read_element_bytes(arguments);
   const std::uint64_t hidden = read_count(arguments, "--hidden", 1, 1 << 20);
   const std::vector<GpuId> gpus = read_group(arguments, simulation.config());
-  const auto tokens = static_cast<unsigned>(read_count(arguments, "--tokens", 1, kMostTokens));
+  const auto tokens = static_cast<unsigned>(read_count(arguments, "--tokens", 1, TokenCall::kMostTokens));
   MoeSpec spec{.dispatch_bytes = hidden * element,
                .combine_bytes = hidden * std::max<std::uint64_t>(2, element)};
   if (tokens * spec.combine_bytes > simulation.config().gpu.memory_bytes)
@@ -85,8 +80,7 @@ int run_moe(const Arguments& arguments) {
         .experts_per_gpu = static_cast<double>(ceil_div(routing.experts, routing.ranks)),
         .selections_per_gpu = 1.0 * tokens * routing.top_k,
         .tokens_per_gpu = 1.0 * tokens,
-        .tflops =
-            arguments.read("--tflops", [](std::string_view text) { return parse_within(text, 1e-3, 1e6); }),
+        .tflops = read_tflops(arguments),
         .memory_gbyte_per_s = simulation.config().gpu.memory_gbyte_per_s};
   }
   const TokenExchange exchange(gpus, Topology(simulation.config()), routing,

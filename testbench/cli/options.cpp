@@ -100,6 +100,15 @@ std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConf
   return bytes;
 }
 
+double read_tflops(const Arguments& arguments) {
+  return arguments.read("--tflops", [](std::string_view text) { return parse_within(text, 1e-3, 1e6); });
+}
+
+unsigned read_element_bytes(const Arguments& arguments) {
+  static constexpr std::array<std::string_view, 4> kTypes{"fp8", "bf16", "fp16", "fp32"};
+  return std::array{1, 2, 2, 4}.at(read_choice<std::size_t>(arguments, "--dtype", kTypes));
+}
+
 Overrides read_overrides(const Arguments& arguments) {
   return {arguments.read("--algorithm", parse_algorithm),
           arguments.read("--protocol",

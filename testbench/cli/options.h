@@ -31,6 +31,10 @@ Groups read_groups(const Arguments& arguments, const SystemConfig& config, std::
 std::vector<GpuId> read_group(const Arguments& arguments, const SystemConfig& config);
 std::uint64_t read_bytes(const Arguments& arguments, OpKind op, const SystemConfig& config);
 
+double read_tflops(const Arguments& arguments);
+// Of a --dtype in which a model computes.
+unsigned read_element_bytes(const Arguments& arguments);
+
 // --algorithm and --protocol.
 Overrides read_overrides(const Arguments& arguments);
 

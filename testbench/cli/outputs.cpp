@@ -11,7 +11,7 @@ namespace flitwise {
 namespace {
 
 constexpr std::array kOutputOptions{"--json",     "--ops",   "--counters", "--flows",
-                                    "--timeline", "--waves", "--junit"};
+                                    "--timeline", "--waves", "--junit",    "--trace"};
 constexpr std::array kInputOptions{"TRACE", "--sizes", "--expert-load", "--groups"};
 
 void add_named_inputs(const Arguments& arguments, std::vector<std::string>& inputs) {

@@ -9,6 +9,7 @@
 #include "testbench/cli/simulation.h"
 #include "testbench/formats/chakra_file.h"
 #include "testbench/formats/gpu_list.h"
+#include "testbench/formats/kineto_file.h"
 #include "testbench/formats/native_reader.h"
 #include "testbench/formats/quantity.h"
 #include "testbench/formats/schedule_readers.h"
@@ -25,14 +26,23 @@ struct TraceFormat {
   std::string_view extension;
   std::string_view looks;  // for a user whose file is in none of them
   Schedule (*read)(const std::string&, const ScheduleOptions&);
-  std::vector<std::string_view> options;  // that only it takes
+  std::vector<std::string_view> options;  // that not all formats take
 };
 
 std::vector<TraceFormat> trace_formats() {
-  return {{"native", ".csv", "a UTF-8 table whose header names src and op", nullptr, {}},
+  return {{"native",
+           ".csv",
+           "a UTF-8 table whose header names src and op",
+           nullptr,
+           {"--algorithm", "--protocol"}},
+          {"kineto",
+           ".json",
+           "a .json of PyTorch's profiler, or a folder of them",
+           read_kineto,
+           {"--replicate", "--algorithm", "--protocol"}},
           {"chakra",
            ".et",
-           "PREFIX.RANK.et, to which Chakra's tools convert a PyTorch profile",
+           "PREFIX.RANK.et",
            read_chakra,
            {"--groups", "--replicate", "--algorithm", "--protocol", "--tflops"}},
           {"msccl", ".xml", ".xml", read_msccl, {"--bytes"}},
@@ -40,10 +50,11 @@ std::vector<TraceFormat> trace_formats() {
           {"htsim", ".cm", ".cm", read_htsim, {"--start-unit"}}};
 }
 
-// A folder, or a prefix of files, is a Chakra trace.
+// A prefix of files is a Chakra trace, and so is a folder, unless it has only JSON.
 std::string format_by_name(const std::string& path) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) return "chakra";
+  if (std::filesystem::is_directory(path, ignored))
+    return find_chakra_files(path).empty() && !find_kineto_files(path).empty() ? "kineto" : "chakra";
   for (const TraceFormat& format : trace_formats()) {
     if (plain_name(path).ends_with(format.extension)) return std::string(format.name);
   }
@@ -79,7 +90,7 @@ TraceFormat read_format(const Arguments& arguments) {
   const std::string what = fmt::format("the format {}", chosen.name);
   for (const TraceFormat& format : formats) {
     for (const std::string_view option : format.options)
-      arguments.refuse_unless(&format == &chosen, option, what);
+      arguments.refuse_unless(std::ranges::count(chosen.options, option) != 0, option, what);
   }
   arguments.refuse_unless(chosen.read != nullptr, "--placement", what);
   return chosen;
@@ -95,9 +106,7 @@ ScheduleOptions read_schedule_options(const Arguments& arguments, const SystemCo
                           .memory_bytes = config.gpu.memory_bytes,
                           .groups_path = arguments.text("--groups"),
                           .memory_gbyte_per_s = config.gpu.memory_gbyte_per_s};
-  if (arguments.has("--tflops"))
-    options.tflops =
-        arguments.read("--tflops", [](std::string_view text) { return parse_within(text, 1e-3, 1e6); });
+  if (arguments.has("--tflops")) options.tflops = read_tflops(arguments);
   if (arguments.has("--start-unit")) options.start_unit = arguments.read("--start-unit", parse_start_unit);
   if (arguments.has("--bytes")) options.buffer_bytes = read_bytes(arguments, OpKind::kPut, config);
   if (arguments.has("--replicate"))
@@ -139,32 +148,56 @@ std::string ranks_text(std::vector<Row> rows) {
                      kMostShown, all);
 }
 
-int run_schedule(const Arguments& arguments, const TraceFormat& format, Simulation& simulation) {
+// Empty unless the trace has recorded times.
+std::string recorded_text(const Result& result) {
+  constexpr std::size_t kMostShown = 32;
+  static constexpr auto kColumns =
+      std::to_array<TextColumn>({{"collective", "Collective"},
+                                 {"size_bytes", "Size (B)"},
+                                 {"ranks", "Ranks"},
+                                 {"time_us", "Time (us)"},
+                                 {"recorded_us", "Recorded"},
+                                 {"longest_recorded_us", "On the longest rank"}});
+  const auto found = result.tables.find("rows");
+  if (found == result.tables.end()) return "";
+  const std::vector<Row>& rows = found->second;
+  if (rows.size() <= kMostShown) return table_text(rows, kColumns) + "\n";
+  return fmt::format("{}These are the first {} of {} collectives; --json has all.\n\n",
+                     table_text({rows.begin(), rows.begin() + kMostShown}, kColumns), kMostShown,
+                     rows.size());
+}
+
+int run_schedule(const Arguments& arguments, Schedule schedule, Simulation& simulation) {
   const SystemConfig& config = simulation.config();
   const Overrides overrides = read_overrides(arguments);
-  Schedule schedule = format.read(arguments.text("TRACE"), read_schedule_options(arguments, config));
   for (const char* option : {"--algorithm", "--protocol", "--groups"})
     arguments.refuse_unless(!schedule.collectives.empty(), option, "a trace without collectives");
   arguments.refuse_unless(schedule.uses_tflops, "--tflops",
                           "a trace with no node that has num_ops and no duration");
   for (const auto& [path, hash] : schedule.inputs) simulation.add_input(path, hash);
   std::vector<GpuId> gpus = read_placement(arguments, schedule.ranks.size(), config);
-  const SchedulePlan plan(std::move(schedule), std::move(gpus), overrides, config);
+  const SchedulePlan plan(std::move(schedule), std::move(gpus), overrides, config, simulation.seed());
 
   ScheduleJob job(plan, simulation.build(plan.features()));
   const Result result = simulation.run(job);
   const int status = simulation.finish(
-      result, fmt::format("{} on {}\n\n{}\n{}\n{}", plan.schedule().name, simulation.system().name,
-                          ranks_text(result.tables.at("ranks")), summary_text(result), stages_text(result)));
+      result, fmt::format("{} on {}\n\n{}{}\n{}\n{}", plan.schedule().name, simulation.system().name,
+                          recorded_text(result), ranks_text(result.tables.at("ranks")), summary_text(result),
+                          stages_text(result)));
   simulation.outputs().write("--ops", [&](std::ostream& out) { job.write_ops(out); });
   return status;
 }
 
 int run_native(const Arguments& arguments, Simulation& simulation) {
   const SystemConfig& config = simulation.config();
-  const Trace trace = read_trace(
+  std::variant<Trace, Schedule> read = read_trace(
       arguments.text("TRACE"),
       {config.topology.gpus, config.gpu.memory_bytes, config.routing.classes, config.topology.memory_nodes});
+  if (auto* const step = std::get_if<Schedule>(&read))
+    return run_schedule(arguments, std::move(*step), simulation);
+  for (const char* option : {"--algorithm", "--protocol"})
+    arguments.refuse_unless(false, option, "a trace without collectives");
+  const Trace& trace = std::get<Trace>(read);
   simulation.add_input(trace.name, trace.sha256);
   simulation.add_notes(trace.notes);
 
@@ -183,8 +216,9 @@ int run_trace(const Arguments& arguments) {
   Simulation simulation(arguments);
   const TraceFormat format = read_format(arguments);
   try {
-    return format.read == nullptr ? run_native(arguments, simulation)
-                                  : run_schedule(arguments, format, simulation);
+    if (format.read == nullptr) return run_native(arguments, simulation);
+    const ScheduleOptions options = read_schedule_options(arguments, simulation.config());
+    return run_schedule(arguments, format.read(arguments.text("TRACE"), options), simulation);
   } catch (const UnknownFormat& error) {
     refuse_format(arguments, format, error.what());
   }

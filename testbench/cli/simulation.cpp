@@ -18,6 +18,7 @@
 #include "testbench/cli/traffic_options.h"
 #include "testbench/config/fault_option.h"
 #include "testbench/formats/quantity.h"
+#include "testbench/formats/text.h"
 #include "testbench/results/json_output.h"
 #include "testbench/results/text_output.h"
 #include "testbench/workload/fast_forward.h"
@@ -29,7 +30,7 @@ constexpr std::uint64_t kMostThreads = 256;
 
 // These change no result, or are recorded elsewhere in it.
 constexpr auto kNotInConfig = std::to_array<std::string_view>(
-    {"SYSTEM", "TRACE", "--set", "--seed", "--json", "--ops", "--rtl", "--window", "--chip-order",
+    {"SYSTEM", "TRACE", "--set", "--seed", "--json", "--ops", "--trace", "--rtl", "--window", "--chip-order",
      "--threads", "--counters", "--flows", "--timeline", "--waves", "--record-chips", "--record-from",
      "--record-ops"});
 
@@ -163,7 +164,7 @@ boost::json::object Simulation::config_json() const {
   for (const auto& [name, values] : arguments_->given) {
     const bool recorded = std::find(kNotInConfig.begin(), kNotInConfig.end(), name) == kNotInConfig.end();
     if (recorded && !values.empty())
-      options[name == "NAME" ? "name" : name.substr(2)] = option_json(name, values);
+      options[name.starts_with("--") ? name.substr(2) : lowered(name)] = option_json(name, values);
   }
   boost::json::object defaults;
   for (const auto& [name, value] : arguments_->defaults) {

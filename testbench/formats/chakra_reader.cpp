@@ -5,11 +5,11 @@
 #include <filesystem>
 
 #include "models/base/check.h"
-#include "testbench/formats/chakra_collectives.h"
 #include "testbench/formats/chakra_file.h"
 #include "testbench/formats/chakra_streams.h"
 #include "testbench/formats/dry_run.h"
 #include "testbench/formats/process_groups.h"
+#include "testbench/formats/recorded_collectives.h"
 #include "testbench/formats/schedule_readers.h"
 #include "testbench/formats/text.h"
 
@@ -17,6 +17,14 @@ namespace flitwise {
 namespace {
 
 using NodeType = ChakraNode::Type;
+
+// By comm_type. A barrier, the last, is an all-reduce of one element.
+constexpr std::array kChakraCollectives{CollectiveKind::kAllReduce,     CollectiveKind::kReduce,
+                                        CollectiveKind::kAllGather,     CollectiveKind::kGather,
+                                        CollectiveKind::kScatter,       CollectiveKind::kBroadcast,
+                                        CollectiveKind::kAlltoall,      CollectiveKind::kReduceScatter,
+                                        CollectiveKind::kReduceScatter, CollectiveKind::kAllReduce};
+constexpr std::uint64_t kBarrierBytes = 4;
 
 constexpr std::size_t kMostNeeds = 1 << 20;  // of one node
 
@@ -153,7 +161,7 @@ class ChakraReader {
       require_one_priority(node);
       return schedule_.add(
           rank, {.label = label},
-          type == NodeType::kCollective ? collectives_.read(node, label) : read_message(rank, node));
+          type == NodeType::kCollective ? read_collective(node, label) : read_message(rank, node));
     }
     if (type >= NodeType::kSend)
       remarks_.add("communication nodes are the host's wrappers (is_cpu_op), and only take their time",
@@ -173,6 +181,20 @@ class ChakraReader {
                .queue = queue,
                .duration = read_duration(node),
                .label = label});
+  }
+
+  // comm_size is a rank's input.
+  Action read_collective(const ChakraNode& node, const std::string& label) {
+    const std::optional<std::int64_t> type = node.number("comm_type");
+    if (!type) throw InputError("it is a collective on the GPU, but has no comm_type");
+    if (static_cast<std::uint64_t>(*type) >= kChakraCollectives.size())
+      throw InputError(fmt::format("its comm_type, {}, is unknown", *type));
+    if (node.leaves_out_a_dimension)
+      throw InputError(
+          "involved_dim leaves out a dimension of another simulator's topology; use pg_name and --groups");
+    const bool is_barrier = *type + 1 == std::ssize(kChakraCollectives);
+    return collectives_.add({kChakraCollectives.at(*type), node.group(), node.number("comm_src")},
+                            is_barrier ? kBarrierBytes : node.comm_size(options_->memory_bytes), label);
   }
 
   void require_one_priority(const ChakraNode& node) {
@@ -251,7 +273,7 @@ class ChakraReader {
   std::vector<std::string> paths_;
   Schedule schedule_;
   Remarks remarks_;
-  ChakraCollectives collectives_{schedule_, *options_, remarks_};
+  RecordedCollectives collectives_{schedule_, *options_, remarks_};
   std::map<std::pair<bool, std::int64_t>, std::uint32_t> queues_;
   std::map<std::string, std::uint32_t> contexts_;  // of messages, by process group
   std::optional<std::int64_t> priority_;           // of the rank's communication so far

@@ -10,6 +10,7 @@
 #include "testbench/formats/gpu_list.h"
 #include "testbench/formats/id_index.h"
 #include "testbench/formats/quantity.h"
+#include "testbench/formats/step_rows.h"
 #include "testbench/formats/suggest.h"
 #include "testbench/formats/text.h"
 
@@ -17,37 +18,20 @@ namespace flitwise {
 namespace {
 
 constexpr std::uint64_t kWordBytes = 8;
-constexpr std::size_t kLongestId = 1024;
 
-enum class Column : std::uint8_t {
-  kId,
-  kTime,
-  kSrc,
-  kOp,
-  kAfter,
-  kDst,
-  kAddress,
-  kBytes,
-  kValue,
-  kCompare,
-  kExpect,
-  kUntil,
-  kDuration,
-  kGroup,
-  kDtype,
-  kClass,
-};
+using Column = TraceColumn;
 
-// In the order of Column.
-inline constexpr auto kColumnNames = std::to_array<std::string_view>(
-    {"id", "time_ns", "src", "op", "after", "dst", "address", "bytes", "value", "compare", "expect", "until",
-     "duration_ns", "group", "dtype", "class"});
+std::vector<std::string_view> op_names() {
+  std::vector<std::string_view> names(kOpNames.begin(), kOpNames.end());
+  std::ranges::copy(StepRows::own_ops(), std::back_inserter(names));
+  return names;
+}
 
 TableSchema trace_schema() {
   return {.what = "a trace",
           .row = "an operation",
           .rows = "operations",
-          .columns = {kColumnNames.begin(), kColumnNames.end()},
+          .columns = {kTraceColumnNames.begin(), kTraceColumnNames.end()},
           .needed = {"src", "op"},
           .synonyms = {{"time", "time_ns"},
                        {"timestamp", "time_ns"},
@@ -106,8 +90,8 @@ TableSchema trace_schema() {
                        {"priority", "class"},
                        {"prio", "class"}},
           .unmodelled = {"count", "repeat", "repeats", "repetitions", "stride", "interval", "period"},
-          .text_columns = {"id", "after"},
-          .row_words = {kOpNames.begin(), kOpNames.end()}};
+          .text_columns = {"id", "after", "stream"},
+          .row_words = op_names()};
 }
 
 enum class Use : std::uint8_t { kNever, kOptional, kNeeded };
@@ -145,24 +129,45 @@ Use use_of(Column column, OpKind kind) {
       return kind == OpKind::kReduceLoad
                  ? Use::kNeeded
                  : when(kind == OpKind::kMulticastStore || kind == OpKind::kAtomicAdd, Use::kOptional);
+    default:
+      return Use::kOptional;
   }
-  return Use::kNever;
 }
-
-Time parse_ns(std::string_view text) { return parse_time_in(text, kNanosecond); }
 
 class NativeReader {
  public:
   NativeReader(LineReader& input, const TraceOptions& options, Trace& trace)
       : options_(options), trace_(trace), table_(input, trace_schema(), trace.notes), ids_(trace) {}
 
-  // Returns whether any row touches memory.
-  bool read() {
-    while (table_.next_row()) read_row();
-    return has_traffic_;
+  // Returns the tasks of a trace that turns out to have collectives.
+  std::optional<Schedule> read(const LineReader& input) {
+    while (table_.next_row()) {
+      if (StepRows::begin_with(table_)) return read_step(input);
+      read_row();
+    }
+    if (trace_.size() == 0) throw InputError(fmt::format("{}: has no operations", input.name()));
+    if (!has_traffic_)
+      throw InputError(fmt::format("{}: has no traffic, only compute and fence", input.name()));
+    for (auto index = static_cast<std::size_t>(Column::kStream); index < kTraceColumnNames.size(); ++index) {
+      if (table_.has_column(index))
+        trace_.notes.push_back(fmt::format("{}: the column {} is skipped, as the trace has no collective",
+                                           input.name(), in_quotes(kTraceColumnNames.at(index))));
+    }
+    return std::nullopt;
   }
 
  private:
+  Schedule read_step(const LineReader& input) {
+    StepRows rows(input, table_, options_);
+    for (std::uint32_t index = 0; index < trace_.size(); ++index)
+      rows.add_earlier(trace_, index, streams_.empty() ? "" : streams_[index]);
+    do {
+      if (!StepRows::is_own_op(table_.cell(Column::kOp))) read_kind();
+      rows.read_row();
+    } while (table_.next_row());
+    return std::move(rows).finish();
+  }
+
   bool has(Column column) const { return !table_.cell(column).empty(); }
 
   template <class T>
@@ -202,15 +207,15 @@ class NativeReader {
     const auto* found = std::ranges::find(kOpNames, name);
     if (found != kOpNames.end()) return static_cast<OpKind>(found - kOpNames.begin());
 
-    const std::string hint = hint_at(slips_of(name, {kOpNames.begin(), kOpNames.end()}));
+    const std::string hint = hint_at(slips_of(name, op_names()));
     const std::string problem =
         name.empty() ? "the cell is empty."
                      : fmt::format("unknown operation {}{}", in_quotes(name), hint.empty() ? "." : hint);
-    table_.refuse(Column::kOp, fmt::format("{} Allowed: {}", problem, fmt::join(kOpNames, ", ")));
+    table_.refuse(Column::kOp, fmt::format("{} Allowed: {}", problem, fmt::join(op_names(), ", ")));
   }
 
   void check_cells(OpKind kind) const {
-    for (std::size_t index = 0; index < kColumnNames.size(); ++index) {
+    for (std::size_t index = 0; index < kTraceColumnNames.size(); ++index) {
       const auto column = static_cast<Column>(index);
       const Use use = use_of(column, kind);
       if (use == Use::kNeeded && !has(column))
@@ -377,6 +382,7 @@ class NativeReader {
     row.group = read_group();
     read_class(row);
     check_horizon(row);
+    if (table_.has_column(Column::kStream)) streams_.emplace_back(table_.cell(Column::kStream));
     add(row);
   }
 
@@ -385,6 +391,7 @@ class NativeReader {
   CsvTable table_;
   IdIndex ids_;
   std::vector<std::uint32_t> after_;  // of the row in hand
+  std::vector<std::string> streams_;  // by row
   bool has_traffic_ = false;
   std::map<std::vector<GpuId>, GroupId> group_ids_;
   std::vector<Time> horizons_ = std::vector<Time>(options_.gpus);  // by GPU: no later row issues before this
@@ -392,12 +399,14 @@ class NativeReader {
 
 }  // namespace
 
-Trace read_trace(const std::string& path, const TraceOptions& options) {
+std::variant<Trace, Schedule> read_trace(const std::string& path, const TraceOptions& options) {
   LineReader input(path, Trace::kMostRows);
   Trace trace;
-  const bool has_traffic = NativeReader(input, options, trace).read();
-  if (trace.size() == 0) throw InputError(fmt::format("{}: has no operations", input.name()));
-  if (!has_traffic) throw InputError(fmt::format("{}: has no traffic, only compute and fence", input.name()));
+  if (std::optional<Schedule> step = NativeReader(input, options, trace).read(input)) {
+    step->inputs.emplace_back(input.name(), input.finish_hash());
+    step->notes.insert(step->notes.begin(), trace.notes.begin(), trace.notes.end());
+    return std::move(*step);
+  }
   trace.name = input.name();
   trace.sha256 = input.finish_hash();
   return trace;

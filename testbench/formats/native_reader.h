@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <string>
+#include <variant>
 
+#include "testbench/formats/schedule.h"
 #include "testbench/formats/trace.h"
 
 namespace flitwise {
@@ -15,6 +17,7 @@ struct TraceOptions {
 };
 
 // Reads and checks a whole native trace, or throws an InputError with file and line. "-" is standard input.
-Trace read_trace(const std::string& path, const TraceOptions& options);
+// One with collectives becomes tasks, whose ranks are the GPUs.
+std::variant<Trace, Schedule> read_trace(const std::string& path, const TraceOptions& options);
 
 }  // namespace flitwise

@@ -12,7 +12,7 @@ using NamedRanks = std::vector<std::pair<std::string, std::vector<std::uint64_t>
 // What PyTorch puts in a metadata node. Nothing if the text is something else.
 std::optional<NamedRanks> parse_group_metadata(std::string_view values);
 
-// The named groups of ranks of a Chakra trace. Groups with no rank in common may share a name. Each function
+// The named groups of ranks of a trace. Groups with no rank in common may share a name. Each function
 // throws an InputError.
 class ProcessGroups {
  public:
@@ -25,12 +25,12 @@ class ProcessGroups {
   void read_file(const std::string& path);
   // Returns false if parse_group_metadata() finds nothing.
   bool read_metadata(std::string_view values);
+  void define(const std::string& name, const std::vector<std::uint64_t>& ranks);
   bool defines(const std::string& name) const { return ids_.contains(name); }
   // The group that `rank` means. An empty name stands for all ranks.
   GroupId find(const std::string& name, unsigned rank);
 
  private:
-  void define(const std::string& name, const std::vector<std::uint64_t>& ranks);
   void define_all(NamedRanks groups);
 
   Schedule* schedule_;

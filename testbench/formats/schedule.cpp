@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/base/check.h"
+#include "models/protocol/operation.h"
 #include "testbench/formats/text.h"
 
 namespace flitwise {
@@ -38,7 +39,8 @@ std::string_view Schedule::op_name(const Task& task) const {
   if (!task.communicates()) return task.kind == Task::Kind::kHost ? "host" : "compute";
   const Action& action = actions[task.subject];
   if (action.kind == Action::Kind::kCollective && action.name < collectives.size())
-    return name_of(collectives[action.name].kind);
+    return collectives[action.name].name();
+  if (action.kind == Action::Kind::kPut) return name_of(action.access);
   return kNames.at(static_cast<std::size_t>(action.kind));
 }
 

@@ -53,9 +53,9 @@ struct Action {
     kReceive,
     kCollective,
     kAlgorithm,  // the rank's part of Schedule::algorithm
-    kPut,
-    kFire,   // counts one at `peer`, under `name`
-    kAwait,  // uses up `count` of those
+    kPut,        // or another `access`
+    kFire,       // counts one at `peer`, under `name`
+    kAwait,      // uses up `count` of those
   };
   static constexpr std::uint32_t kAnyRank = ~0U;
   static constexpr std::uint64_t kAnyTag = ~std::uint64_t{0};
@@ -73,6 +73,9 @@ struct Action {
   // A send and its receive get one name when they are matched. A collective's is its place in
   // Schedule::collectives.
   std::uint64_t name = 0;
+  OpKind access = OpKind::kPut;
+  std::optional<std::uint64_t> address{};  // of that; by default, one of its own
+  Time recorded = 0;                       // how long it took on a real machine
 
   bool is_wildcard() const { return peer == kAnyRank || tag == kAnyTag; }
 };
@@ -83,6 +86,9 @@ struct CollectiveCall {
   GroupId group = 0;
   unsigned root = 0;                    // a position in the group
   std::vector<std::uint64_t> blocks{};  // alltoallv: what each member sends to every other
+  std::optional<TokenCall> tokens{};    // in place of `kind`; `bytes` are then those of a token
+
+  std::string_view name() const { return tokens ? tokens->name() : name_of(kind); }
 };
 
 // A collective, step by step. The steps of a thread block run in order.
@@ -137,9 +143,10 @@ struct Schedule {
   std::vector<CollectiveCall> collectives;
   Groups groups;  // of ranks
   StepAlgorithm algorithm;
-  bool launches_messages = false;  // each send and each receive is a kernel of its own
-  bool uses_tflops = false;        // some task has its duration from that rate
-  std::vector<std::string> notes;  // for the user: what was read and is not modelled
+  bool launches_messages = false;   // each send and each receive is a kernel of its own
+  std::vector<Time> recorded_ends;  // by rank, in a profile of a real machine
+  bool uses_tflops = false;         // some task has its duration from that rate
+  std::vector<std::string> notes;   // for the user: what was read and is not modelled
 
  private:
   std::size_t tasks_ = 0;

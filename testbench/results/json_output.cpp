@@ -227,6 +227,8 @@ json::object to_json(const Result& result, std::uint64_t seed, json::object conf
       {"rtl", rtl_json(result.rtl)},
       {"host", std::move(host)}};
   for (const auto& [name, rows] : result.tables) object[name] = table_json(rows);
+  for (const auto& [name, row] : result.objects)
+    object[name] = row.empty() ? json::value() : table_json({row}).front();
   return object;
 }
 

@@ -131,6 +131,7 @@ struct Result {
   Fabric::Stats fabric;
   Rtl rtl;
   std::map<std::string_view, std::vector<Row>> tables;
+  std::map<std::string_view, Row> objects;  // an empty one is null
 };
 
 }  // namespace flitwise

@@ -19,16 +19,17 @@ constexpr std::size_t kMostProblems = 10;
 }  // namespace
 
 SchedulePlan::SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Overrides& overrides,
-                           const SystemConfig& config)
+                           const SystemConfig& config, std::uint64_t seed)
     : schedule_(std::move(schedule)),
       gpus_(std::move(gpus)),
       config_(config.kernel),
       offsets_(schedule_.actions.size()) {
-  if (!schedule_.collectives.empty()) plan_collectives(overrides, config);
+  if (!schedule_.collectives.empty()) plan_collectives(overrides, config, seed);
   plan_transfers();
 }
 
-void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConfig& config) {
+void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConfig& config,
+                                    std::uint64_t seed) {
   const Topology topology(config);
   std::vector<GroupId> first_groups;
   for (std::vector<GpuId> members : schedule_.groups) {
@@ -41,7 +42,12 @@ void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConf
   MethodChooser chooser(config, topology);
   std::set<std::string_view> others;
   bool any_override_met = false;
-  for (const auto& [kind, bytes, group, root, blocks] : schedule_.collectives) {
+  for (const CollectiveCall& call : schedule_.collectives) {
+    const auto& [kind, bytes, group, root, blocks, tokens] = call;
+    if (tokens) {
+      plan_tokens(call, topology, seed);
+      continue;
+    }
     const auto [entry, is_new] =
         chosen.try_emplace({kind, bytes, group, blocks}, Collective{.kind = kind,
                                                                     .communicator = &communicators_[group],
@@ -61,12 +67,33 @@ void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConf
     collective.name = collectives_.size() - 1;
     payload_bytes_ += collective.payload_bytes();
   }
-  if (!any_override_met)
-    require_possible(collectives_.front().kind, collectives_.front().communicator->nodes(), overrides,
+  if (!any_override_met && !chosen.empty())
+    require_possible(chosen.begin()->second.kind, chosen.begin()->second.communicator->nodes(), overrides,
                      config);
   if (!others.empty())
     schedule_.notes.push_back(
         fmt::format("{} cannot run with that --algorithm, and take auto", fmt::join(others, ", ")));
+}
+
+// A combine brings back the tokens of the dispatch that is like it.
+void SchedulePlan::plan_tokens(const CollectiveCall& call, const Topology& topology, std::uint64_t seed) {
+  TokenCall dispatch = *call.tokens;
+  dispatch.dispatches = true;
+  const Communicator& communicator = communicators_[call.group];
+  const auto entry =
+      exchanges_.try_emplace({call.group, dispatch}, communicator.gpus(), topology, dispatch, seed).first;
+  exchange_at_[collectives_.size()] = &entry->second;
+  collectives_.push_back({.kind = call.kind,
+                          .communicator = &communicator,
+                          .name = collectives_.size(),
+                          .space = call.group % kMostSpaces});
+  std::uint64_t likeness = call.bytes;
+  for (const unsigned part :
+       {unsigned{call.group}, call.tokens->dispatches ? 1U : 0U, dispatch.tokens, dispatch.top_k,
+        dispatch.experts, dispatch.nodes_per_token, static_cast<unsigned>(dispatch.method)})
+    likeness = mix(likeness + kGoldenStep) + part;
+  likenesses_.push_back(mix(likeness) | 1);
+  payload_bytes_ += entry->second.crossings() * call.bytes;
 }
 
 void SchedulePlan::spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks) {
@@ -83,7 +110,7 @@ void SchedulePlan::plan_transfers() {
       if (!task.communicates()) continue;
       const Action& action = schedule_.actions[task.subject];
       if (action.kind != Action::Kind::kSend && action.kind != Action::Kind::kPut) continue;
-      offsets_[task.subject] = free[action.peer] % (kBufferStride / 2);
+      offsets_[task.subject] = action.address.value_or(free[action.peer] % (kBufferStride / 2));
       free[action.peer] += ceil_div(action.bytes, kTransferAlignment) * kTransferAlignment;
       if (action.peer != rank) payload_bytes_ += action.bytes;
     }
@@ -101,6 +128,23 @@ WorkloadFeatures SchedulePlan::features() const {
   if (std::ranges::count(collectives_, Algorithm::kInSwitch, &Collective::algorithm) != 0)
     features.groups = groups_;
   return features;
+}
+
+Kernel SchedulePlan::collective_kernel(unsigned rank, std::uint64_t place) const {
+  const Collective& collective = collectives_[place];
+  const CollectiveCall& call = schedule_.collectives[place];
+  if (collective.ranks() == 1) return {};
+  const unsigned own = collective.communicator->rank_of(gpus_[rank]);
+  const TokenExchange* const exchange = call.tokens ? exchange_at_.at(place) : nullptr;
+  Kernel kernel = exchange != nullptr ? exchange->kernel(own, {call.tokens->dispatches, call.bytes}, config_)
+                                      : kernel_for(collective, own, config_);
+  kernel.name = collective.name;
+  kernel.space = collective.space;
+  kernel.ranks = collective.ranks();
+  kernel.likeness = likenesses_[place];
+  if (own == 0)
+    kernel.payload = exchange != nullptr ? exchange->crossings() * call.bytes : collective.payload_bytes();
+  return kernel;
 }
 
 Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const {
@@ -123,21 +167,14 @@ Work SchedulePlan::work_of(unsigned rank, const Task& task, Turns& turns) const 
       return Operation{.address = message.offset,
                        .bytes = action.bytes,
                        .dst = gpus_[action.peer],
-                       .kind = OpKind::kPut,
+                       .kind = action.access,
                        .flags = {}};
     case Action::Kind::kFire:
       return flag(OpKind::kStore, gpus_[action.peer], mix(action.name));
     case Action::Kind::kAwait:
       return flag(OpKind::kWait, gpus_[rank], mix(action.name), action.count * kFlagBytes);
     default:
-      const Collective& collective = collectives_[action.name];
-      if (collective.ranks() == 1) return Kernel{};
-      const unsigned own = collective.communicator->rank_of(gpus_[rank]);
-      Kernel kernel = kernel_for(collective, own, config_);
-      kernel.ranks = collective.ranks();
-      kernel.likeness = likenesses_[action.name];
-      kernel.payload = own == 0 ? collective.payload_bytes() : 0;
-      return kernel;
+      return collective_kernel(rank, action.name);
   }
 }
 
@@ -162,9 +199,45 @@ double ScheduleJob::share_done(Time /*now*/) const {
          static_cast<double>(std::max<std::uint64_t>(1, plan_->payload_bytes()));
 }
 
+// A rank that comes early waits for the last inside its kernel, so the shortest is the time of the transfer.
+std::vector<Row> ScheduleJob::recorded_rows() const {
+  struct Times {
+    const Task* first = nullptr;
+    Time recorded = kNever;
+    Time longest_recorded = 0;
+    Time own = kNever;
+  };
+  const Schedule& schedule = plan_->schedule();
+  std::vector<Times> all(schedule.collectives.size());
+  for (unsigned rank = 0; const GpuId gpu : plan_->gpus()) {
+    for (std::size_t index = 0; const Task& task : schedule.ranks[rank++].tasks) {
+      const auto [start, end] = runner(gpu).times()[index++];
+      if (!task.communicates() || schedule.actions[task.subject].kind != Action::Kind::kCollective) continue;
+      const Action& action = schedule.actions[task.subject];
+      Times& times = all[action.name];
+      times = {times.first != nullptr ? times.first : &task, std::min(times.recorded, action.recorded),
+               std::max(times.longest_recorded, action.recorded),
+               std::min(times.own, end == kNever ? kNever : end - start)};
+    }
+  }
+  std::vector<Row> rows;
+  for (const Times& times : all) {
+    const CollectiveCall& call = schedule.collectives[rows.size()];
+    rows.push_back({{"id", times.first->label},
+                    {"collective", std::string(call.name())},
+                    {"size_bytes", call.bytes},
+                    {"ranks", std::uint64_t{schedule.groups[call.group].size()}},
+                    {"time_us", times.own == kNever ? Cell() : Cell(to_us(times.own))},
+                    {"recorded_us", to_us(times.recorded)},
+                    {"longest_recorded_us", to_us(times.longest_recorded)}});
+  }
+  return rows;
+}
+
 void ScheduleJob::conclude(Time now, Result& result) {
   ProgramJob::conclude(now, result);
   result.notes.insert(result.notes.begin(), plan_->schedule().notes.begin(), plan_->schedule().notes.end());
+  const std::vector<Time>& recorded = plan_->schedule().recorded_ends;
   std::vector<Row>& rows = result.tables["ranks"];
   for (const GpuId gpu : plan_->gpus()) {
     const ProgramRunner::Shares shares = runner(gpu).shares(result.time);
@@ -181,7 +254,9 @@ void ScheduleJob::conclude(Time now, Result& result) {
          {"compute_ns", to_ns(shares.compute)},
          {"communication_ns", to_ns(shares.communication)},
          {"exposed_communication_ns", program(gpu).orders_streams ? Cell(to_ns(shares.exposed)) : Cell()}});
+    if (!recorded.empty()) rows.back().emplace_back("recorded_ns", to_ns(recorded[rows.size() - 1]));
   }
+  if (!recorded.empty()) result.tables["rows"] = recorded_rows();
   if (done() && result.payload_bytes != plan_->payload_bytes())
     result.report(Status::kCheckFailed, fmt::format("{} B were delivered, and the workload has {}",
                                                     result.payload_bytes, plan_->payload_bytes()));

@@ -6,6 +6,7 @@
 
 #include "testbench/workload/collective_choice.h"
 #include "testbench/workload/program_job.h"
+#include "testbench/workload/token_exchange.h"
 
 namespace flitwise {
 
@@ -14,7 +15,7 @@ class SchedulePlan {
  public:
   // `gpus` is by rank. Throws an InputError if a collective cannot run as wished.
   SchedulePlan(Schedule schedule, std::vector<GpuId> gpus, const Overrides& overrides,
-               const SystemConfig& config);
+               const SystemConfig& config, std::uint64_t seed);
 
   const Schedule& schedule() const { return schedule_; }
   const std::vector<GpuId>& gpus() const { return gpus_; }
@@ -25,7 +26,9 @@ class SchedulePlan {
   Work work_of(unsigned rank, const Task& task, Turns& turns) const;
 
  private:
-  void plan_collectives(const Overrides& overrides, const SystemConfig& config);
+  void plan_collectives(const Overrides& overrides, const SystemConfig& config, std::uint64_t seed);
+  void plan_tokens(const CollectiveCall& call, const Topology& topology, std::uint64_t seed);
+  Kernel collective_kernel(unsigned rank, std::uint64_t place) const;
   void plan_transfers();
   void spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks);
 
@@ -37,7 +40,10 @@ class SchedulePlan {
   std::deque<std::vector<std::vector<std::uint64_t>>> pair_bytes_;
   std::vector<Collective> collectives_;
   std::vector<std::uint64_t> likenesses_;  // of those
-  std::vector<std::uint64_t> offsets_;     // by action: where a send or a put writes
+  // By group, and by the call as a dispatch.
+  std::map<std::pair<GroupId, TokenCall>, TokenExchange> exchanges_;
+  std::map<std::uint64_t, const TokenExchange*> exchange_at_;  // by the place of a call
+  std::vector<std::uint64_t> offsets_;                         // by action: where a send or a put writes
   std::uint64_t payload_bytes_ = 0;
 };
 
@@ -52,6 +58,8 @@ class ScheduleJob final : public ProgramJob {
   void write_ops(std::ostream& out) const;
 
  private:
+  std::vector<Row> recorded_rows() const;
+
   const SchedulePlan* plan_;
   std::vector<SchedulePlan::Turns> turns_;  // by rank
 };

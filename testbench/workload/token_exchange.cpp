@@ -28,6 +28,17 @@ TokenExchange::TokenExchange(std::vector<GpuId> gpus, const Topology& topology, 
   }
 }
 
+TokenExchange::TokenExchange(const std::vector<GpuId>& gpus, const Topology& topology, const TokenCall& call,
+                             std::uint64_t seed)
+    : TokenExchange(gpus, topology,
+                    {.kind = RoutingKind::kUniform,
+                     .ranks = static_cast<unsigned>(gpus.size()),
+                     .tokens = call.tokens,
+                     .experts = call.experts,
+                     .top_k = call.top_k,
+                     .nodes_per_token = call.nodes_per_token},
+                    call.method, seed) {}
+
 std::span<const std::uint16_t> TokenExchange::holders(unsigned rank, unsigned token) const {
   const std::size_t place = ((std::size_t{rank} * tokens_) + token) * (1 + most_holders_);
   return std::span(holders_).subspan(place + 1, holders_[place]);
@@ -75,7 +86,7 @@ Step TokenExchange::token_step(unsigned rank, unsigned token, Phase phase) const
 
 void TokenExchange::add_direct(Kernel& kernel, unsigned rank, Phase phase, const KernelConfig& config) const {
   const unsigned sharers = phase.dispatches ? 1 : config.combine_tokens;
-  const unsigned count = std::min<unsigned>(config.moe_channels * sharers, tokens_);
+  const unsigned count = std::min(wave(phase.dispatches, config), tokens_);
   kernel.shape = Kernel::Shape::kTokens;
   kernel.rate_setting = "collective.moe_channels";
   for (unsigned block = 0; block < count; ++block) {

@@ -8,10 +8,6 @@
 
 namespace flitwise {
 
-// A token crosses the network once for each GPU that has one of its experts, or once for each such node.
-enum class MoeMethod : std::uint8_t { kDirect, kByNode };
-inline constexpr std::array<std::string_view, 2> kMoeMethodNames{"direct", "by_node"};
-
 // The tokens of one MoE layer, and the kernels that move them. A dispatch stores each token to the ranks of
 // its experts, once to each, and ends with a barrier. A combine begins with one, and loads and adds those
 // ranks' results. By node, the rank on the token's own rail does that for it in each other node.
@@ -25,6 +21,8 @@ class TokenExchange {
   // Throws an InputError as a MoeRouter does.
   TokenExchange(std::vector<GpuId> gpus, const Topology& topology, MoeRouting routing, MoeMethod method,
                 std::uint64_t seed);
+  TokenExchange(const std::vector<GpuId>& gpus, const Topology& topology, const TokenCall& call,
+                std::uint64_t seed);
 
   const std::vector<GpuId>& gpus() const { return gpus_; }
   // Tokens, by rank, its own included.
@@ -32,6 +30,10 @@ class TokenExchange {
   // Copies of tokens that go from one GPU to another, and those of them that go to another node.
   std::uint64_t crossings() const { return crossings_; }
   std::uint64_t network_crossings() const { return network_crossings_; }
+  // Tokens of a rank that the direct method has under way at once.
+  static unsigned wave(bool dispatches, const KernelConfig& config) {
+    return config.moe_channels * (dispatches ? 1 : config.combine_tokens);
+  }
   Time launch(bool dispatches, const KernelConfig& config) const;
   // This must outlive it.
   Kernel kernel(unsigned rank, Phase phase, const KernelConfig& config) const;

@@ -17,6 +17,7 @@
 #include "testbench/config/system_file.h"
 #include "testbench/formats/expert_load.h"
 #include "testbench/formats/gpu_list.h"
+#include "testbench/formats/model_shape.h"
 #include "testbench/formats/native_reader.h"
 #include "testbench/formats/nccl_log.h"
 #include "testbench/formats/pair_sizes.h"
@@ -58,7 +59,10 @@ ScheduleOptions schedule_options() {
 }
 
 void fuzz_native(std::string_view input) {
-  const Trace trace = read_trace(Scratch().write("t.csv", input), {kGpus, kMemoryBytes});
+  const auto content = read_trace(Scratch().write("t.csv", input), {kGpus, kMemoryBytes});
+  if (const auto* const step = std::get_if<Schedule>(&content))
+    return check(step->ranks.size() <= kGpus, "a task leaves the system");
+  const auto& trace = std::get<Trace>(content);
   std::vector<std::uint32_t> after;
   for (std::uint32_t index = 0; index < trace.size(); ++index) {
     const TraceRow row = trace.row(index);
@@ -118,6 +122,25 @@ void fuzz_chakra(std::string_view input) {
   read_chakra(path, options);
 }
 
+// Likewise, though one alone stands for the ranks that it names.
+void fuzz_kineto(std::string_view input) {
+  std::vector<std::string> files;
+  boost::iter_split(files, input, boost::first_finder("RANK"));
+  const Scratch scratch;
+  std::filesystem::path path;
+  for (std::size_t rank = 0; rank < std::min<std::size_t>(files.size(), kGpus + 1); ++rank)
+    path = scratch.write(fmt::format("{}.json", rank), files[rank]);
+  check(read_kineto(path.parent_path(), schedule_options()).ranks.size() <= kGpus,
+        "a rank leaves the system");
+}
+
+void fuzz_model(std::string_view input) {
+  LineReader reader(Scratch().write("config.json", input));
+  std::vector<std::string> notes;
+  const ModelShape model = read_model_config(reader, notes);
+  check(model.parameters() > 0 && model.top_k <= model.experts, "a model has no shape");
+}
+
 void fuzz_groups(std::string_view input) {
   Schedule schedule;
   schedule.ranks.resize(kGpus);
@@ -157,6 +180,8 @@ constexpr auto kTargets = std::to_array<FuzzTarget>({{"native", fuzz_native},
                                                      {"htsim", fuzz_schedule<read_htsim>},
                                                      {"msccl", fuzz_schedule<read_msccl>},
                                                      {"chakra", fuzz_chakra},
+                                                     {"kineto", fuzz_kineto},
+                                                     {"model", fuzz_model},
                                                      {"groups", fuzz_groups},
                                                      {"expert_load", fuzz_expert_load},
                                                      {"nccl_log", fuzz_nccl_log},

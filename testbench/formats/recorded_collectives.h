@@ -3,40 +3,46 @@
 #include <map>
 #include <set>
 
-#include "testbench/formats/chakra_file.h"
 #include "testbench/formats/process_groups.h"
 #include "testbench/formats/remarks.h"
 #include "testbench/formats/schedule_readers.h"
 
 namespace flitwise {
 
-// Joins what each rank of a Chakra trace records of a collective into one call. Each function throws an
+// Joins what each rank of a trace records of a collective into one call. Each function throws an
 // InputError.
-class ChakraCollectives {
+class RecordedCollectives {
  public:
-  ChakraCollectives(Schedule& schedule, const ScheduleOptions& options, Remarks& remarks)
+  // A collective as one rank records it. Until it is joined with the others', its Action::tag is its place
+  // among these.
+  struct Recorded {
+    CollectiveKind kind;
+    std::optional<std::string> group;  // by default, ProcessGroups::kDefault
+    std::optional<std::int64_t> root{};
+    bool is_whole = false;  // its size is that of the whole vector, and not of the rank's input
+    std::optional<TokenCall> tokens{};
+  };
+
+  RecordedCollectives(Schedule& schedule, const ScheduleOptions& options, Remarks& remarks)
       : schedule_(schedule), options_(&options), remarks_(&remarks) {}
 
   void read_groups(const std::string& path) { groups_.read_file(path); }
   // Returns false if the text defines no groups.
   bool read_metadata(std::string_view values);
-  Action read(const ChakraNode& node, const std::string& label);
+  void define_group(const std::string& name, const std::vector<std::uint64_t>& ranks) {
+    groups_.define(name, ranks);
+  }
+  Action add(Recorded recorded, std::uint64_t bytes, const std::string& label);
   // Once all ranks have their tasks. The file at `groups_path` is read only if a group needs it.
-  void join_all(const std::string& groups_path);
+  void join_all(const std::string& groups_path = {});
 
  private:
-  // A collective as one rank records it. Until it is joined with the others', its Action::tag is its place
-  // here.
-  struct Recorded {
-    CollectiveKind kind;
-    std::string group;
-    std::optional<std::int64_t> root;
-  };
   struct Joined {
     unsigned rank;  // the first member that has it
     std::uint32_t task;
     std::vector<unsigned> members{};
     std::vector<std::uint64_t> inputs{};  // by position in the group
+    bool is_whole = false;
   };
 
   void read_missing_groups(const std::string& path);

@@ -1,4 +1,4 @@
-#include "testbench/formats/chakra_collectives.h"
+#include "testbench/formats/recorded_collectives.h"
 
 #include <fmt/format.h>
 
@@ -9,19 +9,8 @@
 #include "testbench/formats/text.h"
 
 namespace flitwise {
-namespace {
 
-// By comm_type. A barrier, the last, is an all-reduce of one element.
-constexpr std::array kChakraCollectives{CollectiveKind::kAllReduce,     CollectiveKind::kReduce,
-                                        CollectiveKind::kAllGather,     CollectiveKind::kGather,
-                                        CollectiveKind::kScatter,       CollectiveKind::kBroadcast,
-                                        CollectiveKind::kAlltoall,      CollectiveKind::kReduceScatter,
-                                        CollectiveKind::kReduceScatter, CollectiveKind::kAllReduce};
-constexpr std::uint64_t kBarrierBytes = 4;
-
-}  // namespace
-
-bool ChakraCollectives::read_metadata(std::string_view values) {
+bool RecordedCollectives::read_metadata(std::string_view values) {
   if (options_->copies == 0) return groups_.read_metadata(values);
   const std::optional<NamedRanks> groups = parse_group_metadata(values);
   if (!groups) return false;
@@ -29,7 +18,7 @@ bool ChakraCollectives::read_metadata(std::string_view values) {
   return true;
 }
 
-void ChakraCollectives::join_all(const std::string& groups_path) {
+void RecordedCollectives::join_all(const std::string& groups_path) {
   read_missing_groups(groups_path);
   require_one_group();
   for (unsigned rank = 0; rank < schedule_.ranks.size(); ++rank) join_collectives(rank);
@@ -37,7 +26,7 @@ void ChakraCollectives::join_all(const std::string& groups_path) {
 }
 
 // The copies of --replicate are one group, which can stand only for groups of the same ranks.
-void ChakraCollectives::require_one_group() const {
+void RecordedCollectives::require_one_group() const {
   for (const std::string& name : merged_groups_) {
     const std::string& first = *merged_groups_.begin();
     if (name == first || (recorded_ranks_.contains(name) && recorded_ranks_.contains(first) &&
@@ -51,7 +40,7 @@ void ChakraCollectives::require_one_group() const {
 }
 
 // STAGE writes its groups to a file of their own.
-void ChakraCollectives::read_missing_groups(const std::string& path) {
+void RecordedCollectives::read_missing_groups(const std::string& path) {
   std::error_code ignored;
   if (!options_->groups_path.empty() || options_->copies != 0 ||
       std::ranges::all_of(named_groups_, [&](const std::string& name) { return groups_.defines(name); }) ||
@@ -61,41 +50,31 @@ void ChakraCollectives::read_missing_groups(const std::string& path) {
   schedule_.notes.push_back(fmt::format("{}: the process groups are those of {}", schedule_.name, path));
 }
 
-Action ChakraCollectives::read(const ChakraNode& node, const std::string& label) {
-  const std::optional<std::int64_t> type = node.number("comm_type");
-  if (!type) throw InputError("it is a collective on the GPU, but has no comm_type");
-  if (static_cast<std::uint64_t>(*type) >= kChakraCollectives.size())
-    throw InputError(fmt::format("its comm_type, {}, is unknown", *type));
-  if (node.leaves_out_a_dimension)
-    throw InputError(
-        "involved_dim leaves out a dimension of another simulator's topology; use pg_name and --groups");
-  const std::optional<std::string> group = node.group();
-  if (group && !group->empty()) named_groups_.insert(*group);
-  Recorded recorded{kChakraCollectives.at(*type), group.value_or(ProcessGroups::kDefault),
-                    node.number("comm_src")};
+Action RecordedCollectives::add(Recorded recorded, std::uint64_t bytes, const std::string& label) {
+  if (recorded.group && !recorded.group->empty()) named_groups_.insert(*recorded.group);
+  const std::string group = *(recorded.group = recorded.group.value_or(ProcessGroups::kDefault));
   if (options_->copies != 0) {
-    if (!recorded.group.empty() && recorded.group != ProcessGroups::kDefault)
+    if (!group.empty() && group != ProcessGroups::kDefault)
       remarks_->add("collectives name a process group, and run over all copies", label);
-    merged_groups_.insert(recorded.group.empty() ? ProcessGroups::kDefault : recorded.group);
+    merged_groups_.insert(group.empty() ? ProcessGroups::kDefault : group);
     recorded = {recorded.kind, ProcessGroups::kDefault, std::nullopt};
   }
   recorded_.push_back(std::move(recorded));
   return {.kind = Action::Kind::kCollective,
-          .bytes = *type + 1 == std::ssize(kChakraCollectives) ? kBarrierBytes
-                                                               : node.comm_size(options_->memory_bytes),
+          .bytes = bytes,
           .tag = recorded_.size() - 1,
           .name = ~std::uint64_t{0}};
 }
 
 // A group's k-th collective is the k-th of each member. As on a stream, they run one after the other.
-void ChakraCollectives::join_collectives(unsigned rank) {
+void RecordedCollectives::join_collectives(unsigned rank) {
   std::map<GroupId, std::vector<std::uint32_t>> own;
   for (const std::uint32_t task : dependency_order(schedule_, rank)) {
     const Task& work = schedule_.ranks[rank].tasks[task];
     if (!work.communicates() || schedule_.actions[work.subject].kind != Action::Kind::kCollective) continue;
     Action& action = schedule_.actions[work.subject];
     try {
-      const GroupId group = groups_.find(recorded_[action.tag].group, rank);
+      const GroupId group = groups_.find(*recorded_[action.tag].group, rank);
       std::vector<std::uint32_t>& earlier = own[group];
       const auto [entry, is_new] = places_.try_emplace({group, earlier.size()}, joined_.size());
       if (is_new) joined_.push_back({rank, task});
@@ -108,27 +87,29 @@ void ChakraCollectives::join_collectives(unsigned rank) {
   }
 }
 
-void ChakraCollectives::join(unsigned rank, Action& action, GroupId group, std::size_t place) {
+void RecordedCollectives::join(unsigned rank, Action& action, GroupId group, std::size_t place) {
   const Recorded& recorded = recorded_[action.tag];
   const std::vector<GpuId>& members = schedule_.groups[group];
   const auto position = [&](std::int64_t wanted) {
     const auto found = std::ranges::find(members, wanted);
     if (found == members.end())
-      throw InputError(fmt::format("rank {} is not in the group {}", wanted, in_quotes(recorded.group)));
+      throw InputError(fmt::format("rank {} is not in the group {}", wanted, in_quotes(*recorded.group)));
     return static_cast<unsigned>(found - members.begin());
   };
   const unsigned root = has_root(recorded.kind) && recorded.root ? position(*recorded.root) : 0;
   if (place == schedule_.collectives.size())
-    schedule_.collectives.push_back({recorded.kind, action.bytes, group, root});
+    schedule_.collectives.push_back({recorded.kind, action.bytes, group, root, {}, recorded.tokens});
+  joined_[place].is_whole = recorded.is_whole;
   CollectiveCall& call = schedule_.collectives[place];
   // Only the root of the first two has an input.
   const bool sizes_may_differ = call.kind == CollectiveKind::kScatter ||
                                 call.kind == CollectiveKind::kBroadcast ||
                                 call.kind == CollectiveKind::kAlltoall;
-  if (call.kind != recorded.kind || call.root != root || (call.bytes != action.bytes && !sizes_may_differ)) {
+  if (call.kind != recorded.kind || call.root != root || call.tokens != recorded.tokens ||
+      (call.bytes != action.bytes && (recorded.is_whole || !sizes_may_differ))) {
     throw InputError(
         fmt::format("as {} of {} B, it differs in kind, size or root from its counterpart, {} of {} B",
-                    name_of(recorded.kind), action.bytes,
+                    recorded.tokens ? recorded.tokens->name() : name_of(recorded.kind), action.bytes,
                     schedule_.describe(joined_[place].rank, joined_[place].task), call.bytes));
   }
   call.bytes = std::max(call.bytes, action.bytes);
@@ -140,7 +121,7 @@ void ChakraCollectives::join(unsigned rank, Action& action, GroupId group, std::
 }
 
 // The trace has no sizes by peer, so each rank's input is split evenly.
-void ChakraCollectives::split_inputs(CollectiveCall& call, const Joined& joined) {
+void RecordedCollectives::split_inputs(CollectiveCall& call, const Joined& joined) {
   call.kind = CollectiveKind::kAlltoallv;
   for (const std::uint64_t input : joined.inputs)
     call.blocks.push_back(ceil_div<std::uint64_t>(input, joined.inputs.size()));
@@ -149,18 +130,18 @@ void ChakraCollectives::split_inputs(CollectiveCall& call, const Joined& joined)
                 schedule_.ranks[joined.rank].tasks[joined.task].label);
 }
 
-// comm_size is a rank's input.
-void ChakraCollectives::size_collectives() {
+void RecordedCollectives::size_collectives() {
   for (std::size_t place = 0; place < joined_.size(); ++place) {
     CollectiveCall& call = schedule_.collectives[place];
-    const auto& [rank, task, present, inputs] = joined_[place];
+    const auto& [rank, task, present, inputs, is_whole] = joined_[place];
     const std::vector<GpuId>& members = schedule_.groups[call.group];
     for (const GpuId member : members) {
       if (!std::ranges::binary_search(present, member))
         schedule_.refuse(
-            fmt::format("{} has no counterpart in rank {}", schedule_.describe(rank, task), member));
+            fmt::format("{} has no counterpart in rank {}{}", schedule_.describe(rank, task), member,
+                        is_whole ? "; a row with an empty src stands for all of its group" : ""));
     }
-    if (call.kind == CollectiveKind::kAllGather || call.kind == CollectiveKind::kGather)
+    if (!is_whole && (call.kind == CollectiveKind::kAllGather || call.kind == CollectiveKind::kGather))
       call.bytes *= members.size();
     if (call.bytes > options_->memory_bytes)
       schedule_.refuse(schedule_.describe(rank, task) + " has an output larger than gpu.memory_bytes");
