@@ -16,6 +16,7 @@ from flitwise.runs import Json
 from picture import PICTURES, ROOT, save_picture
 from validation_across import across_comparisons
 from validation_points import POINTS, Probe
+from validation_training import training_comparisons
 
 PRESETS = {
     "A100": "dgx-a100",
@@ -194,7 +195,8 @@ def domain_comparisons(options: argparse.Namespace) -> list[Comparison]:
 
 
 # By name: the heading in docs/validation.md under which its table stands, and its comparisons.
-PARTS = {"domain": ("Results", domain_comparisons), "across": ("Across nodes", across_comparisons)}
+PARTS = {"domain": ("Results", domain_comparisons), "across": ("Across nodes", across_comparisons),
+         "training": ("Training steps", training_comparisons)}
 
 
 def with_table(page: str, heading: str, table: str) -> str:
@@ -211,7 +213,7 @@ def main(build: Path, words: list[str]) -> None:
     parser.add_argument("--quick", action="store_true", help="stop at small sizes, and only print the tables")
     parser.add_argument("--racks", action="store_true",
                         help="also run collectives on up to a rack, and on two, for minutes each")
-    options = parser.parse_args(words)
+    options = parser.parse_args(words, argparse.Namespace(build=build))
     page = ROOT / "docs" / "validation.md"
     for name in [options.only] if options.only else PARTS:
         heading, make = PARTS[name]
@@ -220,6 +222,8 @@ def main(build: Path, words: list[str]) -> None:
         except OSError as error:
             parser.error(f"{error}; the measurements are not part of Flitwise, and docs/validation.md "
                          "names their sources")
+        if not comparisons:
+            continue
         compared = list(zip(comparisons, simulate(comparisons, build, f"validation-{name}")))
         print(table_text(compared))
         if not options.quick:

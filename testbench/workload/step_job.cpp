@@ -37,7 +37,17 @@ StepJob::StepJob(const StepPlan& plan, const StepSamples& samples, StepTimeline&
   start_phase(0);
 }
 
+std::vector<Time> StepJob::busy_times(Time now) const {
+  std::vector<Time> times;
+  for (const GpuId gpu : sample().gpus) {
+    for (std::size_t port = 0; port < fabric().topology().ports(gpu).size(); ++port)
+      times.push_back(fabric().link_of(gpu).busy_time(static_cast<Port>(port), now));
+  }
+  return times;
+}
+
 void StepJob::start_phase(Time now) {
+  if (has_more()) busy_before_ = busy_times(now);
   std::vector<Program> programs(fabric().topology().gpus());
   for (unsigned rank = 0; has_more() && rank < sample().gpus.size(); ++rank)
     programs[sample().gpus[rank]].tasks.push_back(
@@ -60,7 +70,9 @@ bool StepJob::next_phase(Time now) {
   if (!has_more()) return false;
   Time end = 0;
   for (const GpuId gpu : sample().gpus) end = std::max(end, runner(gpu).end());
-  timings_.push_back({end - phase_start(), simulated_share(sample().payload())});
+  std::vector<Time> busy = busy_times(now);
+  std::ranges::transform(busy, busy_before_, busy.begin(), std::minus());
+  timings_.push_back({end - phase_start(), simulated_share(sample().payload()), std::ranges::max(busy)});
   if (has_more()) start_phase(now);
   return has_more();
 }
@@ -97,6 +109,7 @@ void StepJob::conclude(Time now, Result& result) {
                      {"basis", std::string(samples_->extrapolates(index) ? "line" : "run")},
                      {"simulated_share", timing.simulated_share}});
   }
+  std::ranges::stable_sort(calls, std::greater(), [](const Row& row) { return row.front().second; });
   const StepTimeline::Outcome outcome = timeline_->run(times);
   result.objects["step"] = step_summary(*plan_, outcome);
   for (std::size_t part = 0; part < kStepPartNames.size(); ++part) {

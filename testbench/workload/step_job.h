@@ -22,11 +22,14 @@ class StepJob final : public ProgramJob {
   bool has_more() const { return timings_.size() < samples_->samples().size(); }
   const StepSamples::Sample& sample() const { return samples_->samples()[timings_.size()]; }
   void start_phase(Time now);
+  // Of the ports of the sample's GPUs.
+  std::vector<Time> busy_times(Time now) const;
 
   const StepPlan* plan_;
   const StepSamples* samples_;
   StepTimeline* timeline_;
   std::vector<StepSamples::Timing> timings_;
+  std::vector<Time> busy_before_;
 };
 
 }  // namespace flitwise

@@ -13,7 +13,7 @@ namespace flitwise {
 namespace {
 
 constexpr std::ptrdiff_t kMostCollectiveRanks = 8;
-constexpr std::uint64_t kLongerCollectivePackets = 1 << 21;
+constexpr std::uint64_t kLongerCollectiveBytes = 32 << 20;
 constexpr std::ptrdiff_t kMostExchangeRanks = 16;
 constexpr unsigned kLeastExchangeTokens = 128;
 
@@ -107,8 +107,10 @@ CollectiveSpec StepSamples::spec_of(const StepCall& call, std::vector<GpuId> gpu
 // A pair stands for all calls that differ only in size, and has the method of the longest.
 StepSamples::Basis StepSamples::add_collective(const StepCall& call, std::vector<CollectiveSpec>& specs) {
   const Sample whole{&call, call.widest, call.bytes};
-  const std::uint64_t packets = call.bytes / config_->gpu.compute_packet_bytes * (call.groups.size - 1);
-  if (options_.is_exact || call.part != StepPart::kData || packets <= kLongerCollectivePackets) {
+  const bool is_short =
+      call.bytes * call.groups.size <=
+      kLongerCollectiveBytes * std::min<std::uint64_t>(call.groups.size, kMostCollectiveRanks);
+  if (options_.is_exact || call.part != StepPart::kData || is_short) {
     samples_.push_back(whole);
     specs.push_back(spec_of(call, call.widest, {call.bytes}));
     return {whole, samples_.size() - 1, false};
@@ -125,10 +127,9 @@ StepSamples::Basis StepSamples::add_collective(const StepCall& call, std::vector
   const std::uint64_t ranks = gpus.size();
   const CollectivePlan longest({spec_of(call, gpus, {ranks * longest_block})}, *config_);
   const Collective& method = longest.phases().front().collectives.front();
-  const std::uint64_t affordable = kLongerCollectivePackets * config_->gpu.compute_packet_bytes / ranks /
-                                   std::min<std::uint64_t>(ranks - 1, kMostCollectiveRanks - 1);
+  const std::uint64_t block = kLongerCollectiveBytes / std::min<std::uint64_t>(ranks, kMostCollectiveRanks);
   const std::uint64_t shorter =
-      ranks * std::bit_floor(std::max<std::uint64_t>(32, std::min(longest_block, affordable))) / 2;
+      ranks * std::bit_floor(std::clamp<std::uint64_t>(longest_block, 32, block)) / 2;
   specs.push_back(spec_of(call, gpus, {shorter, 2 * shorter}));
   specs.back().overrides = {method.algorithm, method.protocol};
   samples_.insert(samples_.end(), {{&call, gpus, shorter}, {&call, gpus, 2 * shorter}});
@@ -142,14 +143,17 @@ double StepSamples::bytes_per_gpu(std::size_t call) const {
   return static_cast<double>((is_pair ? whole : samples_[first]).payload()) / ranks;
 }
 
-// A collective passes a block on once for each other rank.
+// The line rises at least as the busy time of a wire does. A collective passes a block on once for each other
+// rank.
 StepSamples::Timing StepSamples::timing_of(std::size_t call, std::span<const Timing> timings) const {
   const auto& [whole, first, is_pair] = bases_[call];
   if (!is_pair) return timings[first];
   const Sample& longer = samples_[first + 1];
   const double time = to_ns(timings[first + 1].time);
   const double slope = (time - to_ns(timings[first].time)) / (longer.load() - samples_[first].load());
-  double ns = time + (std::clamp(slope, 0.0, time / longer.load()) * (whole.load() - longer.load()));
+  double ns = time + (std::clamp(slope, std::min(time, to_ns(timings[first + 1].busy)) / longer.load(),
+                                 time / longer.load()) *
+                      (whole.load() - longer.load()));
   const auto ranks = static_cast<double>(whole.gpus.size());
   if (longer.collective != nullptr) {
     const double launch = std::min(ns, to_ns(longer.collective->launch(config_->kernel)));

@@ -27,6 +27,7 @@ class StepSamples {
   struct Timing {
     Time time;
     double simulated_share;
+    Time busy = 0;  // of the busiest wire from one of its GPUs
   };
   struct Options {
     std::uint64_t seed;

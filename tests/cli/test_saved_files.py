@@ -109,15 +109,15 @@ def test_a_point_between_tabs_may_separate_thousands(size):
 
 
 @pytest.mark.parametrize("name, content", [
-    ("rank0.pt.trace.json", b'{\n"traceEvents": [\n{"ph": "X", "ts": 1}\n]\n}'),
-    ("one_line.json", b"[" + b"1," * (1 << 20)), ("s.bin", b"\1\0\0\0"), ("plan.yaml", b"ranks: 2\n"),
+    ("result.json", b'{\n"rows": [\n{"ph": "X", "ts": 1}\n]\n}'),
+    ("one_line.txt", b"[" + b"1," * (1 << 20)), ("s.bin", b"\1\0\0\0"), ("plan.yaml", b"ranks: 2\n"),
     ("matrix.txt", b"0,8\n8,0\n"), ("topology.xml", b"<system/>"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_file_of_another_format_gets_the_list_of_formats(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     for path in [tmp_path / name, tmp_path]:
         message = flitwise("run crossbar", path, status=2).stderr
-        assert all(format in message for format in ["native", "chakra", "msccl", "goal", "htsim"])
+        assert all(format in message for format in ["native", "kineto", "chakra", "msccl", "goal", "htsim"])
         assert "no header" not in message
 
 
