@@ -94,7 +94,7 @@ void Gpu::add_to(CellEdge::Stats& sum) const {
 
 void Gpu::warm() const {
   preload(&cells_, this + 1);
-  preload(&router, &router + 1);
+  router.warm();
   transaction.warm();
   warm_ports();
 }

@@ -14,6 +14,7 @@
 #include "models/blocks/cell_sprayer.h"
 #include "models/interfaces/chip_context.h"
 #include "models/interfaces/probe.h"
+#include "models/base/preload.h"
 #include "models/protocol/packet.h"
 #include "models/routing/layer_rule.h"
 #include "models/routing/route_table.h"
@@ -105,6 +106,9 @@ class Router {
   Port choose_of(std::span<const Port> ports, const Packet& packet) {
     return choose_among(ports, table_.group_of(packet.dst), packet.dst, packet);
   }
+
+  // Fetches what a shortest route needs.
+  void warm() const { preload(&table_, &keeps_order_ + 1); }
 
   Probe probe;  // TwinStep<CellSprayer>
 

@@ -43,8 +43,7 @@ void PathTable::add(const Completion& completion, Time issued) {
   const auto add_leg = [&](std::span<const Mark> marks, Cell* place) {
     for (const Mark mark : marks) {
       place += step_[mark.key()];
-      place[mark.key()].sum += static_cast<std::uint64_t>(mark.duration());
-      ++place[mark.key()].count;
+      place[mark.key()].add(mark.duration());
       unmarked -= mark.duration();
     }
   };
@@ -55,16 +54,12 @@ void PathTable::add(const Completion& completion, Time issued) {
     add_leg(completion.response_ends, &cells_[leg_size_]);
   }
   check(unmarked >= 0, "a packet's timestamps add up to more than its operation's latency");
-  cells_[completion.source_span].sum += static_cast<std::uint64_t>(unmarked);
-  ++cells_[completion.source_span].count;
+  cells_[completion.source_span].add(unmarked);
   ++operations_;
 }
 
 void PathTable::merge(const PathTable& other) {
-  for (std::size_t index = 0; index < cells_.size(); ++index) {
-    cells_[index].sum += other.cells_[index].sum;
-    cells_[index].count += other.cells_[index].count;
-  }
+  for (std::size_t index = 0; index < cells_.size(); ++index) cells_[index].bits += other.cells_[index].bits;
   operations_ += other.operations_;
 }
 
@@ -74,13 +69,13 @@ std::vector<PathRow> PathTable::rows() const {
       totals;
   for (std::size_t index = 0; index < cells_.size(); ++index) {
     const Cell& cell = cells_[index];
-    if (cell.count == 0) continue;
+    if (cell.count() == 0) continue;
     const Span& span = (*spans_)[static_cast<SpanKey>(index % keys_)];
     const std::size_t place = place_of(span.site, index % leg_size_ / keys_);
     const auto fixed_total = [&](const Span::Stage& stage) {
-      return static_cast<Wide>(stage.fixed) * cell.count;
+      return static_cast<Wide>(stage.fixed) * cell.count();
     };
-    Wide rest = cell.sum;
+    Wide rest = cell.sum();
     for (const Span::Stage& stage : span.stages) rest -= stage.fixed == Span::kRest ? 0 : fixed_total(stage);
     for (std::size_t position = 0; const Span::Stage& stage : span.stages) {
       totals[{index / leg_size_, place, span.place, span.order, position++, stage.name}] +=

@@ -31,9 +31,15 @@ class PathTable {
   std::vector<PathRow> rows() const;
 
  private:
+  // A count and a sum, for one addition. The sum has room for an hour from each row of the longest trace.
   struct Cell {
-    Wide sum = 0;
-    std::uint64_t count = 0;
+    static constexpr unsigned kSumBits = 89;
+
+    void add(Time duration) { bits += (Wide{1} << kSumBits) | static_cast<std::uint64_t>(duration); }
+    Wide sum() const { return bits & ((Wide{1} << kSumBits) - 1); }
+    Wide count() const { return bits >> kSumBits; }
+
+    Wide bits = 0;
   };
 
   const SpanTable* spans_;

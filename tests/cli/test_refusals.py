@@ -107,7 +107,7 @@ def test_a_hint_names_what_was_meant_or_is_left_out(command, hint):
     ("describe", "name = 'a pod'", None),
     ("run crossbar", "src,op,dst\n0,stroe,1", "store"),
     ("run crossbar", "src,op,dst\n0,write,1", None),
-    ("run crossbar", "src,op,dst\n0,all_reduce,1", None),
+    ("run crossbar", "src,op,dst\n0,prefetch,1", None),
 ])
 def test_a_hint_on_a_file_names_what_was_meant_or_is_left_out(tmp_path, command, content, hint):
     (tmp_path / "input").write_text(content + "\n")

@@ -39,7 +39,9 @@ def run(folder, rows, settings, *options):
 
 
 def raise_one(rng, known):
-    key = rng.choice([key for key in known if re.sub(r"^tier\d\.", "", key) in RAISED])
+    """A general key would also set the tiers that have a higher value."""
+    tiered = {key.partition(".")[2] for key in known if key.startswith("tier")}
+    key = rng.choice([key for key in known if re.sub(r"^tier\d\.", "", key) in RAISED and key not in tiered])
     value = known[key] * rng.uniform(1.01, 1.1)
     return {key: math.ceil(value) if key.endswith(("flits", "tags")) else round(value, 4)}
 
@@ -77,14 +79,10 @@ def mechanism(rng, folder, rows, systems):
         return "luck in hashing and arbitration"
     # Clocks, slots and codewords all start at time 0, so a fixed delay may just meet or just miss an edge,
     # and a clock that is in step with the slots never waits for one.
-    known = run(folder, rows, systems[0])["config"]["settings"]
-    period = longest_period_ns(known)
+    period = longest_period_ns(run(folder, rows, systems[0])["config"]["settings"])
     if ratio([(rows, {"link.medium_ns": period * step / TRIALS}) for step in range(TRIALS)],
              detuned) < TOLERANCE:
         return "the phase of clocks, slots and codewords"
-    # What waits for a tag behind near accesses may lose a whole round trip through the NICs.
-    if "nic.delay_ns" in known and ratio([(rows, {"transaction.tags": 2**16})]) < TOLERANCE:
-        return "near and far accesses share the tags"
     # A port's share of a route follows its rate, and knows nothing of the traffic.
     rates = [{key: value for key, value in system.items() if "lane" in key} for system in systems]
     hashed = [system | {"routing.spread": "address_hash"} for system in systems]

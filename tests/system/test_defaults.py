@@ -12,7 +12,8 @@ protocol = "ualink"
 """
 TEXTBOOK = {"crossbar", "fat-tree-1024"}
 # Their GPU's software was measured.
-MEASURED = {"dgx-a100", "hgx-h100", "hgx-h100-4", "scale-out-400g", "hgx-b200", "gb200-nvl4", "gb200-nvl72"}
+MEASURED = {"dgx-a100", "hgx-h100", "hgx-h100-4", "scale-out-400g", "hgx-b200", "gb200-nvl4", "gb200-nvl72",
+            "gb200-nvl72-racks"}
 # Their number of channels is a multiple of their number of links.
 OWN_CHANNELS = {"mi300x", "mi355x", "gaudi3", "dgx-1", "dgx-2"}
 
@@ -32,7 +33,7 @@ def software(system, *options):
 
 @pytest.fixture
 def shared(scratch):
-    return software(scratch, {"switch.reduction_entries": 64})
+    return software(scratch, {"switch.reduction_entries": 64, "topology.gpus_per_node": 4})
 
 
 def test_a_file_from_scratch_pays_every_cost_and_names_its_source(shared):

@@ -202,7 +202,7 @@ def test_a_fault_outside_a_group_fails_none_of_its_reductions(run_trace):
 def test_a_request_whose_response_has_no_route_fails_and_frees_its_tag(run_trace):
     """Routes take dimensions in order, so only the way back from GPU 0 uses the dead link."""
     torus = {"topology.kind": "torus", "topology.gpus": 9, "topology.dimensions": "[3,3]",
-             "transaction.tags": 1}
+             "transaction.tags": 1, "routing.detours": "false"}
     rows = [row(4, "load", 0, time_ns=10_000), row(4, "load", 5, time_ns=10_001)]
     _, ops = run_trace("crossbar", rows, torus, "--fault link_down:gpu0.0@0ns", status=5)
     assert [op["status"] for op in ops] == ["unreachable", "ok"]

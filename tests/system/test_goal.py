@@ -116,7 +116,7 @@ def test_a_bad_schedule_is_refused_with_its_culprit(text, named, refusal):
 @pytest.mark.parametrize("options, named", [
     ("--placement 0-2", "lists 3 GPUs"), ("--placement 1,1",
                                           "twice"), ("--bytes 1M", "no effect on the format goal"),
-    ("--format goat", "native, chakra"),
+    ("--format goat", "native, kineto, chakra"),
 ])
 def test_options_that_do_not_fit_are_refused(options, named, refusal):
     assert named in refusal("s.goal", PING, options)

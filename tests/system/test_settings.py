@@ -63,8 +63,8 @@ SPECIAL = {
     "fault.detection_ns": (OUTAGE, 9, 0),
     "fault.notification_ns": (OUTAGE, 9, 0),
     "fault.reduction_stuck_bits": (f"{IN_SWITCH} --check --set fault.reduction_stuck_bits=1", 2**31, 4),
-    "routing.detours": ("latency mi300x --set transaction.recovery=retry --fault link_down:gpu0.0@0 "
-                        "--fault gpu_down:gpu1@1100ns", "false", 5),
+    "routing.detours": ("traffic mi300x --duration 1us --load 0.05 --fault link_down:gpu0.0@0 "
+                        "--fault gpu_down:gpu7@0", "false", 5),
     **{f"memory_node.{key}": ("traffic crossbar --pattern pool --duration 1us --set topology.memory_nodes=1 "
                               "--set topology.gpus=4 --set memory_node.memory_gbyte_per_s=50", 9, 0)
        for key in ("on_die_ns", "memory_latency_ns", "memory_gbyte_per_s", "memory_channels")},

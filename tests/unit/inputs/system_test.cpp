@@ -95,7 +95,7 @@ TEST_F(SystemTest, ABadOverrideIsRefusedWithWhatIsAllowed) {
            {"link.cable_m", "is not KEY=VALUE"},
            {"link.cabel_m=1", "did you mean link.cable_m?"},
            {"gpus=8", "did you mean topology.gpus?"},
-           {"phy.buffer=8", "did you mean link.buffer_flits?"},
+           {"phy.buffer=8", "did you mean link.buffer_flits or io_die.buffer_flits?"},
            {"topology.gpus=1", "topology.gpus: '1' is out of range; allowed: 2 to 16384"},
            {"link.cable_m=nan", "allowed: 0 to 100000"},
            {"phy.fec=rs", "allowed: none, rs544, rs272"},
