@@ -16,6 +16,8 @@ MOE_METHODS: dict[str, Json] = {
 GIB = 1 << 30
 SIZES = {"H100-10x1": (GIB // 4, 8 * GIB), "H100-2x1": (8 * GIB,), "H100-2x8": (8 * GIB,),
          "H100-10x8": (GIB // 4, 8 * GIB)}
+# On many GPUs, these take too long to settle for fast-forward to gain much.
+PIPELINED = ("all_reduce", "all_gather")
 # Packets of 4 KiB within a node, with 32 times the headers of those of 128 B, load the links alike.
 LONG_PACKETS: Json = {
     "gpu.compute_packet_bytes": 4096, "packet.write_header_bytes": 1024, "packet.read_header_bytes": 512,
@@ -60,7 +62,7 @@ def collective_comparison(system: str, gpus: int, name: str, source: str,
         nodes, each = map(int, system.split("-")[1].split("x"))
         preset, total = NODES, 8 * nodes
         group = ",".join(str(8 * node + place) for node in range(nodes) for place in range(each))
-    is_long = gpus > 16 and name in ("all_reduce", "all_gather")
+    is_long = gpus > 16 and name in PIPELINED
     run = {"command": "collective", "name": name, "gpus": group, "topology.gpus": total}
     return Comparison(
         preset,
@@ -77,7 +79,8 @@ def collective_comparisons(rows: list[dict[str, str]], options: argparse.Namespa
     for row in rows:
         size, gpus = int(row["size_bytes"]), int(row["gpus"])
         is_wanted = any(0 <= each - size < 4096 for each in wanted.get(row["system"], ()))
-        if is_wanted and not (options.quick and gpus > 10):
+        is_slow = gpus > 16 and size > GIB and row["collective"] in PIPELINED
+        if is_wanted and (options.racks or not is_slow) and not (options.quick and gpus > 10):
             key = row["system"], gpus, row["collective"], row["source"]
             series.setdefault(key, {})[size] = float(row["time_us"])
     return [collective_comparison(*key, measured) for key, measured in series.items()]

@@ -20,11 +20,12 @@ LayerRule RoutePlan::rule_at(const Topology& topology, ChipId chip) const {
 void RoutePlan::allow_detours(const SystemConfig& config) {
   const TopologyConfig& topology = config.topology;
   const bool has_other_ways = topology.has_nodes() || (topology.kind != TopologyKind::kMultiPlane &&
-                                                       topology.kind != TopologyKind::kPcieTree &&
-                                                       topology.kind != TopologyKind::kBladeMesh);
+                                                       topology.kind != TopologyKind::kPcieTree);
   if (!config.detours || config.has_cells() || !has_other_ways) return;
   const unsigned width = vcs / all_layers();
-  detours = {.layers = std::min(topology.is_tree() ? 2U : 3U, (kMaxVcs - vcs) / width),
+  const unsigned wanted = topology.is_tree() ? 2 : 3;
+  lacks_detour_layers = vcs + (wanted * width) > kMaxVcs;
+  detours = {.layers = std::min(wanted, (kMaxVcs - vcs) / width),
              .cables = (2 * routes.most_cables) + 2,
              .through_gpus = config.gpus_may_forward()};
   vcs += detours.layers * width;

@@ -11,6 +11,7 @@ struct RoutePlan {
   unsigned layers = 1;  // as in LayerRule
   unsigned sets = 1;
   DetourLimits detours{};
+  bool lacks_detour_layers = false;  // a link has too few virtual channels for them all
 
   unsigned all_layers() const { return (sets * layers) + detours.layers; }
   // On any route but a detour.

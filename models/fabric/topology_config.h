@@ -125,7 +125,10 @@ struct TopologyConfig {
   // Whether the shortest routes may lead through GPUs.
   bool forwards() const;
   // Whether longer ones may.
-  bool may_forward() const { return forwards() || (kind != TopologyKind::kCustom && !has_node_switches()); }
+  bool may_forward() const {
+    return forwards() || kind == TopologyKind::kBladeMesh ||
+           (kind != TopologyKind::kCustom && !has_node_switches());
+  }
 };
 
 }  // namespace flitwise

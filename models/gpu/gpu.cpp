@@ -70,7 +70,7 @@ void Gpu::serve(Cycle cycle, Packet* request) {
 
 unsigned Gpu::load(Port port, Vc vc) {
   return Chip::load(port, vc) + transaction.backlog(port, vc) +
-         (forwarder_ ? forwarder_->backlog(port, vc) : 0);
+         (forwarder_ ? forwarder_->backlog(port, vc) : 0) + (io_die_ ? io_die_->backlog(port, vc) : 0);
 }
 
 unsigned Gpu::total_load(Port port) {

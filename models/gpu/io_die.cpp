@@ -24,7 +24,8 @@ IoDie::IoDie(const Description& description, Clock clock, LinkClient& transactio
       inward_(die_link(description, *context.spans), context.vcs, clock),
       outward_(die_link(description, *context.spans), context.vcs, clock),
       outputs_(description.ports, context.vcs),
-      room_(context.vcs, description.ports) {}
+      room_(context.vcs, description.ports),
+      backlogs_(std::size_t{description.ports} * context.vcs) {}
 
 void IoDie::connect(LinkService& ports) {
   ports_ = &ports;
@@ -42,6 +43,7 @@ void IoDie::look_at_room(Vc vc) {
 
 void IoDie::submit(Cycle /*cycle*/, Port port, Packet* packet) {
   packet->output = port;
+  backlogs_[(port * room_.height()) + packet->vc] += packet->flits;
   outward_.push(packet);
   look_at_room(packet->vc);
 }
@@ -59,6 +61,7 @@ void IoDie::step_outward(Cycle cycle) {
   outward_.step(cycle, [](const Packet&) {}, [&](Packet* packet) { outputs_.push(packet); });
   outputs_.send_all(ports_->room(), [&](Packet* packet) {
     outward_.release(cycle, packet->vc, packet->flits);
+    backlogs_[(packet->output * room_.height()) + packet->vc] -= packet->flits;
     ports_->submit(cycle, packet->output, packet);
   });
 }

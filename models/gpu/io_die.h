@@ -40,6 +40,9 @@ class IoDie final : public LinkService, public LinkClient {
   // Asked after the link layer has transmitted, and before the layers above are.
   Cycle next_event(Cycle cycle);
 
+  // The flits that are on their way to a port, or wait for it.
+  unsigned backlog(Port port, Vc vc) const { return backlogs_[(port * room_.height()) + vc]; }
+
   // For observers, of the busier direction.
   Time busy_time(Time now) const { return std::max(inward_.busy_time(now), outward_.busy_time(now)); }
   // Credits that are held by packets which wait for a port are not short.
@@ -57,6 +60,7 @@ class IoDie final : public LinkService, public LinkClient {
   DieLink outward_;
   OutputQueues outputs_;  // on the I/O die
   BitMatrix room_;
+  std::vector<unsigned> backlogs_;
 };
 
 }  // namespace flitwise

@@ -184,7 +184,7 @@ def limit_of(run: Run) -> list[str]:
     sentences = []
     if limit := bottleneck.get("limit"):
         sentences.append(capitalised(limit["text"]))
-    if not loads_the_fabric(run):
+    if not loads_the_fabric(run) or run.command == "step":  # whose links were busy only with single calls
         return sentences
     if "limit" in bottleneck and not limit:
         sentences.append("No resource of the fabric limits it.")

@@ -154,6 +154,13 @@ Result Simulation::run(Job& job) {
   recordings_->conclude(result);
   if (result.bottleneck.limit)
     result.bottleneck.limit->setting = setting_to_name(result.bottleneck.limit->setting, system_);
+  if (fabric_->plan().lacks_detour_layers && result.ops.failed != 0) {
+    result.notes.push_back(
+        fmt::format("a link has at most {} virtual channels, which leave {} layers for detours, so some "
+                    "pairs that still have a path may lack a route; "
+                    "use fewer link.classes or routing.virtual_channels",
+                    kMaxVcs, fabric_->plan().detours.layers));
+  }
   add_notes(result.notes);
   result.notes = notes_;
   return result;

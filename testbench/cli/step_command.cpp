@@ -8,6 +8,7 @@
 #include "testbench/cli/commands.h"
 #include "testbench/cli/options.h"
 #include "testbench/cli/simulation.h"
+#include "testbench/formats/text.h"
 #include "testbench/results/text_output.h"
 #include "testbench/workload/step_job.h"
 
@@ -58,11 +59,12 @@ void read_parallelism(const Arguments& arguments, const SystemConfig& config, St
 void read_batch(const Arguments& arguments, StepSpec& spec) {
   spec.tokens = read_count(arguments, "--tokens", 1, kMostStepTokens);
   const std::uint64_t most = std::min(spec.tokens, kMostLayerPasses / spec.model.layers.size());
-  spec.micro_batches = arguments.has("--micro-batches") ? read_count(arguments, "--micro-batches", 1, most)
-                                                        : std::min<std::uint64_t>(most, 2UL * spec.pp);
   spec.overlaps = !arguments.has("--no-overlap");
-  spec.sequence =
-      spec.phase == StepPhase::kDecode ? kUsualSequence : std::min(kUsualSequence, spec.micro_tokens());
+  // Each micro-batch reads the weights again, which is most of a dense model's decoding.
+  const std::uint64_t together = spec.overlaps && (spec.phase != StepPhase::kDecode || spec.ep > 1) ? 2 : 1;
+  spec.micro_batches = arguments.has("--micro-batches") ? read_count(arguments, "--micro-batches", 1, most)
+                                                        : std::min<std::uint64_t>(most, together * spec.pp);
+  spec.sequence = spec.phase == StepPhase::kDecode ? kUsualSequence : std::min(kUsualSequence, spec.tokens);
   if (arguments.has("--sequence")) spec.sequence = read_count(arguments, "--sequence", 1, kMostStepTokens);
   const std::uint64_t own = ceil_div<std::uint64_t>(spec.micro_tokens(), spec.tp);
   const TokenCall exchange{.tokens = static_cast<unsigned>(own),
@@ -78,18 +80,25 @@ StepSpec read_step(const Arguments& arguments, Simulation& simulation) {
   for (const char* option : {"--phase", "--tokens", "--tflops"}) {
     if (!arguments.has(option)) throw InputError(fmt::format("{} is required; see --help", option));
   }
+  if (arguments.has("--fault"))
+    throw InputError(
+        "--fault: a step simulates only one group of each kind; write its --trace, and run that with the "
+        "fault");
   StepSpec spec{.model = read_model(arguments, simulation),
                 .phase = read_choice<StepPhase>(arguments, "--phase", kStepPhaseNames),
                 .tflops = read_tflops(arguments),
                 .memory_gbyte_per_s = simulation.config().gpu.memory_gbyte_per_s};
-  spec.weight_bytes = arguments.has("--dtype") ? read_element_bytes(arguments) : spec.model.is_fp8 ? 1 : 2;
+  if (arguments.has("--dtype"))
+    spec.model.weight_bits =
+        lowered(arguments.text("--dtype")) == "fp4" ? 4 : 8 * read_element_bytes(arguments);
   read_parallelism(arguments, simulation.config(), spec);
   read_batch(arguments, spec);
   return spec;
 }
 
 std::vector<std::string> step_notes(const StepPlan& plan, const StepSamples& samples,
-                                    const SystemConfig& config) {
+                                    const SystemConfig& config, const Topology& topology) {
+  constexpr double kNotableGain = 0.2;
   std::vector<std::string> notes{
       fmt::format("compute is not simulated: it is a roofline at {:g} TFLOPS and {:g} GB/s of memory. Each "
                   "distinct communication is "
@@ -105,10 +114,20 @@ std::vector<std::string> step_notes(const StepPlan& plan, const StepSamples& sam
                     "--exact simulates them",
                     fmt::join(extrapolated, ", ")));
   }
-  if (plan.weight_bytes() > static_cast<double>(config.gpu.memory_bytes))
-    notes.push_back(fmt::format(
-        "a GPU's weights alone, {:.0f} GB, are more than gpu.memory_bytes; raise --tp, --ep or --pp",
-        plan.weight_bytes() / 1e9));
+  if (const double bytes = plan.weight_bytes() + plan.cache_bytes();
+      bytes > static_cast<double>(config.gpu.memory_bytes)) {
+    notes.push_back(fmt::format("a GPU's weights{} alone, {:.0f} GB, are more than gpu.memory_bytes",
+                                plan.cache_bytes() > 0 ? " and KV cache" : "", bytes / 1e9));
+  }
+  StepSpec fewest = plan.spec();
+  fewest.micro_batches = std::min(fewest.micro_batches, fewest.pp);
+  if (const double gain = plan.compute_ns() / StepPlan(fewest, topology).compute_ns() - 1;
+      gain > kNotableGain) {
+    notes.push_back(
+        fmt::format("each micro-batch reads the weights again, which adds {:.0f}% to compute; "
+                    "--micro-batches {} may be faster",
+                    100 * gain, fewest.micro_batches));
+  }
   return notes;
 }
 
@@ -157,8 +176,8 @@ int run_step(const Arguments& arguments) {
   // Refuses a step that is too long by its computations alone.
   StepTimeline(timeline).run(std::vector<Time>(plan.calls().size()));
   const StepSamples samples(plan, simulation.config(), topology,
-                            {simulation.seed(), arguments.has("--exact"), arguments.has("--fault")});
-  simulation.add_notes(step_notes(plan, samples, simulation.config()));
+                            {simulation.seed(), arguments.has("--exact")});
+  simulation.add_notes(step_notes(plan, samples, simulation.config(), topology));
 
   StepJob job(plan, samples, timeline, simulation.build(samples.features()));
   const Result result = simulation.run(job);

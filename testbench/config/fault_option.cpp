@@ -48,8 +48,9 @@ void read_target(std::string_view text, Keyword word, const Topology& topology, 
   if (fault.kind == Fault::Kind::kChipDown) {
     if (fault.port ||
         !(word == Keyword::kGpuDown ? topology.is_gpu(fault.chip) : topology.is_switch(fault.chip))) {
-      throw InputError(fmt::format("{} takes a whole chip, such as {}0", kind,
-                                   word == Keyword::kGpuDown ? "gpu" : "switch"));
+      throw InputError(
+          fmt::format("{} takes a whole chip of its kind, such as {}0; for any other, give link_down", kind,
+                      word == Keyword::kGpuDown ? "gpu" : "switch"));
     }
   } else if (!fault.port && word != Keyword::kBer) {
     throw InputError(fmt::format("{} takes a port, such as {}.0", kind, name));

@@ -13,11 +13,11 @@
 namespace flitwise {
 namespace {
 
-const Assignment* find_in(const Layer& layer, const SettingKey& key) {
+const Assignment* find_in(const Layer& layer, const SettingKey& key, bool takes_general = true) {
   for (const SettingKey& wanted : {key, SettingKey{key.setting, std::nullopt}}) {
     const auto found = std::ranges::find(layer, wanted, &Assignment::key);
     if (found != layer.end()) return &*found;
-    if (key.tier == SettingKey::kNic) break;
+    if (!takes_general) break;
   }
   return nullptr;
 }
@@ -78,8 +78,10 @@ void Resolution::imply_network() {
   SystemFile file = parse_system_file(embedded_implied().at("nics"), "the defaults of a system with NICs");
   Layer missing;
   for (Assignment& implied : file.layer) {
-    if (implied.key.tier != SettingKey::kNic)
+    if (implied.key.tier != SettingKey::kNic) {
       implied.key.tier = implied.key.tier.value_or(0) + config_.topology.node_tiers() - 1;
+      of_network_.insert(implied.key.setting);
+    }
     // A protocol that a layer chooses brings its own rate and buffers.
     const BundleSet* const bundles = bundles_covering(*implied.key.setting);
     const SettingKey selector{bundles != nullptr ? &bundles->selector() : nullptr, implied.key.tier};
@@ -90,6 +92,13 @@ void Resolution::imply_network() {
     if (std::ranges::none_of(layers_, speaks_of_it)) missing.push_back(implied);
   }
   asking->insert(asking->end(), missing.begin(), missing.end());
+}
+
+// A change to a node's protocol, medium, cables or pipeline leaves the network behind its NICs alone.
+bool Resolution::takes_general(const SettingKey& key) const {
+  if (key.tier == SettingKey::kNic) return false;
+  if (of_network_.empty() || key.tier.value_or(0) < config_.topology.node_tiers()) return true;
+  return !of_network_.contains(key.setting) && bundles_covering(*key.setting) == nullptr;
 }
 
 void Resolution::refuse_unknown_policies() const {
@@ -114,8 +123,8 @@ void Resolution::apply(const Setting& setting) {
 std::vector<int> Resolution::reach_of(const SettingKey& key) const {
   std::vector<int> kinds;
   for (int kind = 0; kind < kMaxLinkKinds; ++kind) {
-    const std::optional<int> own = SettingKey::of_link(*key.setting, kind, config_.topology).tier;
-    if ((key.tier ? key.tier == own : own != SettingKey::kNic) && key.setting->applies(config_, kind))
+    const SettingKey own = SettingKey::of_link(*key.setting, kind, config_.topology);
+    if ((key.tier ? key.tier == own.tier : takes_general(own)) && key.setting->applies(config_, kind))
       kinds.push_back(kind);
   }
   return kinds;
@@ -127,13 +136,15 @@ Resolution::Winner Resolution::winner(const SettingKey& key) const {
   const std::optional<int> selecting_tier = key.setting->field.per_tier() ? key.tier : 0;
   for (int index = static_cast<int>(layers_.size()) - 1; index >= 0; --index) {
     const Layer& layer = layers_[index];
-    if (const Assignment* given = find_in(layer, key)) return {given, given, 2 * index + 1};
+    if (const Assignment* given = find_in(layer, key, takes_general(key)))
+      return {given, given, 2 * index + 1};
     if (bundles == nullptr) continue;
-    if (const Assignment* selection = find_in(layer, {&bundles->selector(), selecting_tier})) {
+    if (const Assignment* selection =
+            find_in(layer, {&bundles->selector(), selecting_tier}, takes_general(key))) {
       return {find_in(bundles_.at(selection), {key.setting, std::nullopt}), selection, 2 * index};
     }
   }
-  return {.assignment = find_in(implied_, key)};
+  return {.assignment = find_in(implied_, key, takes_general(key))};
 }
 
 SettingValue Resolution::value(const SettingKey& key) const {
@@ -180,8 +191,7 @@ std::vector<ResolvedSetting> Resolution::settings() const {
   for (const SettingKey& key : all_keys()) {
     if (!has_effect(key)) continue;
     const Assignment* given = winner(key).assignment;
-    if (key.tier == SettingKey::kNic ? given == nullptr
-                                     : key.tier && value(key) == value({key.setting, std::nullopt}))
+    if (!takes_general(key) ? given == nullptr : key.tier && value(key) == value({key.setting, std::nullopt}))
       continue;
     const Provenance& provenance = key.setting->provenance;
     rows.push_back({.key = key.name(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Resolution {
  private:
   void apply(const Setting& setting);
   void imply_network();
+  bool takes_general(const SettingKey& key) const;
   // The kinds of link, or the tiers of switches, on which a key has an effect.
   std::vector<int> reach_of(const SettingKey& key) const;
   struct Winner {
@@ -46,6 +48,7 @@ class Resolution {
   std::vector<Layer> layers_;
   std::map<const Assignment*, Layer> bundles_;  // by the assignment that selects each
   Layer implied_;                               // lies below all layers
+  std::set<const Setting*> of_network_;         // that a network behind NICs has values of its own for
   SystemConfig config_;
 };
 

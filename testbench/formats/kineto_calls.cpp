@@ -39,7 +39,7 @@ std::uint64_t element_bytes(std::string_view type) {
                                                                {"complexdouble", 16},
                                                                {"complex<double>", 16}};
   const std::string name = lowered(type.starts_with("c10::") ? type.substr(5) : type);
-  if (name.starts_with("float8")) return 1;
+  if (name.starts_with("float8") || name.starts_with("float4")) return 1;
   const auto found = sizes.find(name);
   if (found == sizes.end())
     throw InputError(fmt::format("a collective has elements of the unknown type {}", in_quotes(type)));
@@ -119,6 +119,12 @@ std::optional<KinetoFile::Call> call_in_args(const boost::json::object& args) {
                         element * checked_elements(kineto_number(args, "Out msg nelems").value_or(*input)),
                         std::string(kineto_text(args, "Process Group Name")), group_ranks(args)};
   call.peer = kineto_number(args, call.name == "send" ? "Dst Rank" : "Src Rank");
+  call.group_size = kineto_number(args, "Group size");
+  if (const std::string_view splits = kineto_text(args, "In split size");
+      splits.find("...") == std::string_view::npos) {
+    for (const std::string_view word : words_of(splits, "[], "))
+      call.splits.push_back(std::min(kMostElements, parse_count(word)));
+  }
   return call;
 }
 

@@ -51,6 +51,7 @@ class KinetoEvents {
     for (auto* const spans : {&annotations_, &described_}) std::ranges::stable_sort(*spans, {}, &Span::at);
     std::erase_if(waits_, [&](const Moment& wait) { return span_around(annotations_, wait) != nullptr; });
     std::ranges::sort(waits_);
+    std::ranges::sort(host_waits_);
     for (Sync& sync : syncs_)
       sync.us = launch_of(sync.correlation) != nullptr ? launch_of(sync.correlation)->at.us : 0;
     std::ranges::stable_sort(syncs_, {}, &Sync::us);
@@ -68,6 +69,8 @@ class KinetoEvents {
   }
 
  private:
+  static constexpr std::size_t kMostStreams = 1024;
+
   struct Moment {
     std::int64_t thread;
     double us;
@@ -124,10 +127,14 @@ class KinetoEvents {
     constexpr std::size_t kLongestLabel = 40;
     if (works_.size() == Schedule::kMostTasks)
       throw InputError(fmt::format("has more than the limit of {} kernels", Schedule::kMostTasks));
-    const std::int64_t device = kineto_number(args, "device").value_or(0);
-    if (device_.value_or(device) != device)
+    if (const std::optional<std::int64_t> device = kineto_number(args, "device");
+        device && std::exchange(device_, device).value_or(*device) != *device)
       throw InputError("has the kernels of several GPUs; record one process for each");
-    device_ = device;
+    for (const std::string_view part :
+         {"cross_device_reduce", "deep_ep::", "nvshmem", "multimem_", "shot_all_reduce"}) {
+      if (!file_->own_communication && name.find(part) != std::string_view::npos)
+        file_->own_communication = name;
+    }
     const bool is_nccl =
         name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("void nccl");
     const double duration = time_in(event, "dur");
@@ -142,7 +149,8 @@ class KinetoEvents {
   void take_host_call(const boost::json::object& event, std::string_view name,
                       const boost::json::object& args) {
     const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-    if (has("StreamWaitEvent") || has("Synchronize")) waits_.push_back(moment_of(event));
+    if (has("StreamWaitEvent")) waits_.push_back(moment_of(event));
+    if (has("Synchronize")) host_waits_.push_back(moment_of(event).us);
     has_waits_ = has_waits_ || has("StreamWaitEvent");
     const std::optional<std::int64_t> correlation = kineto_number(args, "correlation");
     if (correlation) launches_.push_back({*correlation, moment_of(event)});
@@ -187,7 +195,8 @@ class KinetoEvents {
     throw InputError(
         fmt::format("{}: the size of the NCCL kernel {} at {:.0f} us was not recorded; profile both the CPU "
                     "and the GPU with "
-                    "torch.profiler.profile(record_shapes=True), or with PyTorch 2.2 or later",
+                    "torch.profiler.profile(record_shapes=True), or with PyTorch 2.2 or later, and without "
+                    "CUDA graphs or batch_isend_irecv",
                     file_->name, in_quotes(kernel.label), kernel.start));
   }
 
@@ -205,18 +214,32 @@ class KinetoEvents {
       const Launch* const record = launch_of(sync.record);
       if (const auto awaited = launched_by(sync.awaited_stream, record != nullptr ? record->at.us : sync.us))
         awaited_[sync.stream].insert(*awaited);
+      // That stream may itself have waited since its last work.
+      const std::set<std::uint32_t> passed_on = awaited_[sync.awaited_stream];
+      awaited_[sync.stream].insert(passed_on.begin(), passed_on.end());
+      if (awaited_[sync.stream].size() > kMostStreams)
+        awaited_[sync.stream].erase(awaited_[sync.stream].begin(),
+                                    std::prev(awaited_[sync.stream].end(), kMostStreams));
     }
     for (const std::uint32_t each : std::exchange(awaited_[work.stream], {})) after.push_back(each);
+  }
+
+  bool follows_a_stream_wait(const GpuEvent& work) {
+    double& last_launch = last_launches_.try_emplace(work.at.thread, -1).first->second;
+    const auto wait =
+        std::ranges::upper_bound(waits_, Moment{work.at.thread, std::exchange(last_launch, work.at.us)});
+    return work.is_nccl || (wait != waits_.end() && *wait <= work.at);
+  }
+  // Before its work joins its stream.
+  bool follows_a_host_wait(const GpuEvent& work) {
+    const std::vector<std::uint32_t>& own = streams_[work.stream];
+    const auto wait = std::ranges::upper_bound(host_waits_, own.empty() ? -1 : works_[own.back()].at.us);
+    return wait != host_waits_.end() && *wait <= work.at.us;
   }
 
   // It may have waited for whatever had ended on other streams when it began.
   void add_inferred_waits(const GpuEvent& work, std::vector<std::uint32_t>& after) {
     constexpr double kRoundingUs = 1;
-    double& last_launch = last_launches_.try_emplace(work.at.thread, -1).first->second;
-    const auto wait =
-        std::ranges::upper_bound(waits_, Moment{work.at.thread, std::exchange(last_launch, work.at.us)});
-    const bool follows_a_wait = wait != waits_.end() && *wait <= work.at;
-    if (!work.is_nccl && !follows_a_wait) return;
     const auto has_ended = [&](std::uint32_t index) {
       return works_[index].start + works_[index].duration <= work.start + kRoundingUs;
     };
@@ -230,11 +253,12 @@ class KinetoEvents {
   }
 
   void add(GpuEvent& work) {
-    constexpr std::size_t kMostStreams = 1024;
     std::vector<std::uint32_t> after;
     if (const std::vector<std::uint32_t>& own = streams_[work.stream]; !own.empty())
       after.push_back(own.back());
-    syncs_.empty() ? add_inferred_waits(work, after) : add_recorded_waits(work, after);
+    add_recorded_waits(work, after);
+    if ((syncs_.empty() && follows_a_stream_wait(work)) || follows_a_host_wait(work))
+      add_inferred_waits(work, after);
     if (streams_.size() > kMostStreams)
       throw InputError(fmt::format("{}: has more than the limit of {} streams", file_->name, kMostStreams));
     const std::optional<std::uint32_t> call = work.is_nccl ? std::optional(call_of(work)) : std::nullopt;
@@ -245,8 +269,9 @@ class KinetoEvents {
   KinetoFile* file_;
   std::optional<std::int64_t> device_;
   std::vector<GpuEvent> works_;
-  std::vector<Launch> launches_;  // and other calls of the runtime
-  std::vector<Moment> waits_;     // of the host's calls, those that make something wait
+  std::vector<Launch> launches_;    // and other calls of the runtime
+  std::vector<Moment> waits_;       // of the host's calls, those that make a stream wait
+  std::vector<double> host_waits_;  // and those in which the host itself waits
   bool has_waits_ = false;
   std::vector<Span> annotations_;  // nccl:*
   std::vector<Span> described_;    // record_param_comms

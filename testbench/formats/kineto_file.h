@@ -18,7 +18,9 @@ struct KinetoFile {
     std::uint64_t output_bytes = 0;
     std::string group{};                  // its name
     std::vector<std::uint64_t> ranks{};   // empty for all, or if the trace does not say
-    std::optional<std::uint64_t> peer{};  // a place in the group
+    std::optional<std::uint64_t> peer{};  // a rank of the whole job
+    std::optional<std::uint64_t> group_size{};
+    std::vector<std::uint64_t> splits{};  // of an all-to-all's input, in any unit; empty if it is even
   };
   // A kernel, a copy or a fill.
   struct Work {
@@ -37,7 +39,8 @@ struct KinetoFile {
   std::optional<std::uint64_t> world_size;
   std::vector<Work> works;  // in the order of their launches
   std::vector<Call> calls;
-  Time span = 0;  // from the first work's start to the last one's end
+  std::optional<std::string> own_communication;  // a kernel that seems to communicate without NCCL
+  Time span = 0;                                 // from the first work's start to the last one's end
   // How it tells of the waits between streams: with both streams, only by the host's calls, or not at all.
   enum class Waits : std::uint8_t { kRecorded, kInferred, kUnknown };
   Waits waits = Waits::kUnknown;

@@ -63,6 +63,12 @@ class KinetoReader {
                                      : ": records no wait between streams, so exposed communication is "
                                        "unknown, and the times are lower bounds"));
     }
+    if (const std::optional<std::string>& kernel = files_.front().own_communication) {
+      schedule_.notes.push_back(
+          fmt::format("{}: kernels such as {} seem to communicate without NCCL; they keep their recorded "
+                      "time, as computation",
+                      schedule_.name, in_quotes(*kernel)));
+    }
     files_.clear();
     if (schedule_.actions.empty())
       schedule_.refuse("has no NCCL kernel; profile the GPU too, with ProfilerActivity.CUDA");
@@ -109,6 +115,8 @@ class KinetoReader {
     const std::uint64_t all = schedule_.ranks.size();
     const std::uint64_t size = call.ranks.size();
     std::vector<std::uint64_t> ranks = call.ranks;
+    if (size == 0 && call.group_size.value_or(0) > 0 && call.group_size != file.world_size.value_or(all))
+      throw InputError("its process group is not of all ranks, and does not list its own");
     if (size == 0 || (files_.size() == 1 && size == file.world_size.value_or(size))) {
       ranks.resize(all);
       std::iota(ranks.begin(), ranks.end(), 0);
@@ -128,6 +136,24 @@ class KinetoReader {
     return ranks;
   }
 
+  // Empty for an even split. A copy sends as much to the member that is as far from it.
+  std::vector<std::uint64_t> split_bytes(unsigned rank, const KinetoFile& file, const KinetoFile::Call& call,
+                                         const std::vector<std::uint64_t>& ranks) const {
+    const Wide sum = std::accumulate(call.splits.begin(), call.splits.end(), Wide{0});
+    if (call.splits.size() != ranks.size() || std::ranges::min(call.splits) == std::ranges::max(call.splits))
+      return {};
+    const auto place_in = [](const std::vector<std::uint64_t>& group, std::uint64_t own) -> std::uint64_t {
+      return (group.empty() ? own : std::ranges::find(group, own) - group.begin());
+    };
+    const std::uint64_t recorded = place_in(call.ranks, file.rank.value_or(0)) % ranks.size();
+    const std::uint64_t turn = files_.size() == 1 ? ranks.size() + place_in(ranks, rank) - recorded : 0;
+    std::vector<std::uint64_t> bytes(ranks.size());
+    for (std::size_t place = 0; place < bytes.size(); ++place)
+      bytes[(place + turn) % bytes.size()] =
+          static_cast<std::uint64_t>(Wide{call.input_bytes} * call.splits[place] / sum);
+    return bytes;
+  }
+
   Action read_call(unsigned rank, const KinetoFile& file, const KinetoFile::Call& call,
                    const std::string& label) {
     if (std::max(call.input_bytes, call.output_bytes) > options_.memory_bytes)
@@ -138,12 +164,12 @@ class KinetoReader {
     if (is_new) collectives_.define_group(name, ranks);
     const bool sends = call.name.starts_with("send");
     if (sends || call.name.starts_with("recv")) {
-      if (files_.size() == 1 || !call.peer || *call.peer >= ranks.size())
+      if (files_.size() == 1 || !call.peer || std::ranges::count(ranks, *call.peer) == 0)
         throw InputError(
             "a send or a receive needs the files of all ranks, from a PyTorch that records its Dst Rank or "
             "Src Rank");
       return {.kind = sends ? Action::Kind::kSend : Action::Kind::kReceive,
-              .peer = static_cast<std::uint32_t>(ranks[*call.peer]),
+              .peer = static_cast<std::uint32_t>(*call.peer),
               .bytes = call.input_bytes,
               .context = entry->second};
     }
@@ -151,8 +177,11 @@ class KinetoReader {
       remarks_.add("kernels name no process group, and run over all ranks", label);
     const CollectiveKind kind = kind_of_call(call.name);
     return collectives_.add(
-        {kind, name}, std::max<std::uint64_t>(call.input_bytes, kind == CollectiveKind::kAllReduce ? 4 : 1),
-        label);
+        {.kind = kind,
+         .group = name,
+         .splits = kind == CollectiveKind::kAlltoall ? split_bytes(rank, file, call, ranks)
+                                                     : std::vector<std::uint64_t>()},
+        std::max<std::uint64_t>(call.input_bytes, kind == CollectiveKind::kAllReduce ? 4 : 1), label);
   }
 
   void add_rank(unsigned rank, const KinetoFile& file) {

@@ -20,24 +20,33 @@ class ModelConfig {
       notes.emplace_back("only its text_config is modelled");
     }
     type_ = text_in(*config_, "model_type");
+    // A text_config is saved without what equals the defaults of its class.
+    if (type_ == "gemma3_text")
+      defaults_ = {{"vocab_size", 262208},
+                   {"num_attention_heads", 8},
+                   {"num_key_value_heads", 4},
+                   {"head_dim", 256},
+                   {"sliding_window", 4096}};
   }
 
   ModelShape read() {
     for (const char* key :
          {"hybrid_override_pattern", "attn_layer_period", "full_attention_interval", "linear_attn_config",
-          "block_configs", "index_topk", "num_decoder_layers", "decoder_layers"}) {
+          "block_configs", "mamba_d_state", "state_size", "attn_type_list", "type_vocab_size", "index_topk",
+          "num_decoder_layers", "decoder_layers"}) {
       if (find(key) != nullptr)
         throw InputError(fmt::format("has {}, so its layers are of a kind that is not modelled", key));
     }
     model_.hidden = needed({"hidden_size", "n_embd"}, kLargestSize);
-    model_.layers.resize(needed({"num_hidden_layers", "n_layer"}, kMostLayers));
-    model_.vocabulary = needed({"vocab_size"}, 16 * kLargestSize);
-    const boost::json::value* const tied = find("tie_word_embeddings");
-    model_.ties_embedding =
-        tied != nullptr ? *tied == true : type_.starts_with("gemma") || type_ == "gpt2" || type_ == "opt";
-    if (const auto* const quantised = top_->if_contains("quantization_config");
-        quantised != nullptr && quantised->is_object())
-      model_.is_fp8 = text_in(quantised->get_object(), "quant_method").ends_with("fp8");
+    model_.layers.resize(needed({"num_hidden_layers", "n_layer", "num_layers"}, kMostLayers));
+    model_.vocabulary = needed({"vocab_size", "padded_vocab_size"}, 16 * kLargestSize);
+    const boost::json::value* tied = find("tie_word_embeddings");
+    if (tied == nullptr) tied = top_->if_contains("tie_word_embeddings");
+    model_.ties_embedding = tied != nullptr
+                                ? *tied == true
+                                : type_.starts_with("gemma") ||
+                                      is_one_of({"gpt2", "gpt_neo", "gpt_bigcode", "opt", "starcoder2"});
+    read_quantisation();
     read_attention();
     read_windows();
     read_experts();
@@ -57,8 +66,9 @@ class ModelConfig {
   }
   const boost::json::value* find(std::string_view key) const {
     const boost::json::value* const value = config_->if_contains(key);
-    return value == nullptr || value->is_null() ? nullptr : value;
+    return value == nullptr ? defaults_.if_contains(key) : value->is_null() ? nullptr : value;
   }
+  bool is_one_of(Keys types) const { return std::ranges::count(types, type_) != 0; }
   // That of the first key that has one.
   std::optional<std::uint64_t> number(Keys keys, std::uint64_t least, std::uint64_t most) const {
     for (const std::string_view key : keys) {
@@ -74,7 +84,7 @@ class ModelConfig {
   std::uint64_t needed(Keys keys, std::uint64_t most) const {
     if (const auto value = number(keys, 1, most)) return *value;
     throw InputError(
-        fmt::format("has no {}, as the config.json of a decoder-only transformer does", *keys.begin()));
+        fmt::format("has no {}; it should be the config.json of a decoder-only transformer", *keys.begin()));
   }
   // Null if there is none.
   const boost::json::array* list(std::string_view key) const {
@@ -83,9 +93,34 @@ class ModelConfig {
     return find(key) != nullptr ? &find(key)->get_array() : nullptr;
   }
 
+  // Each library has keys of its own. All weights are taken to be as narrow as those that it packs.
+  void read_quantisation() {
+    const boost::json::value* const all = top_->if_contains("quantization_config");
+    if (all == nullptr || !all->is_object()) return;
+    const auto has = [&](std::string_view pointer, const boost::json::value& wanted) {
+      boost::system::error_code missing;
+      const boost::json::value* const value = all->find_pointer(pointer, missing);
+      return value != nullptr && *value == wanted;
+    };
+    const std::string names =
+        lowered(text_in(all->get_object(), "quant_method") + text_in(all->get_object(), "quant_algo"));
+    for (const int bits : {4, 8}) {
+      if (names.find(fmt::format("fp{}", bits)) != std::string::npos || has("/bits", bits) ||
+          has("/w_bit", bits) || has("/config_groups/group_0/weights/num_bits", bits) ||
+          has(fmt::format("/load_in_{}bit", bits), true)) {
+        model_.weight_bits = bits;
+        return;
+      }
+    }
+    notes_->emplace_back(
+        "its quantization_config is unknown, so weights have 16 bits unless --dtype says otherwise");
+  }
+
   void read_attention() {
-    model_.heads = needed({"num_attention_heads", "n_head"}, kMostHeads);
-    model_.kv_heads = number({"num_key_value_heads"}, 1, model_.heads).value_or(model_.heads);
+    model_.heads = needed({"num_attention_heads", "n_head", "num_heads"}, kMostHeads);
+    model_.kv_heads =
+        number({"num_key_value_heads", "multi_query_group_num"}, 1, model_.heads)
+            .value_or(find("multi_query") != nullptr && *find("multi_query") == true ? 1 : model_.heads);
     if (const auto kv_rank = number({"kv_lora_rank"}, 1, kLargestSize)) {
       model_.latent = {number({"q_lora_rank"}, 0, kLargestSize).value_or(0), *kv_rank,
                        needed({"qk_rope_head_dim"}, kMostHeads)};
@@ -163,12 +198,11 @@ class ModelConfig {
   }
 
   void read_dense() {
-    static constexpr auto kGated =
-        std::to_array<std::string_view>({"llama", "mistral", "mixtral", "qwen", "deepseek", "kimi", "gemma",
-                                         "phi3", "phimoe", "glm", "gpt_oss", "olmo", "granite", "ernie"});
-    static constexpr auto kPlain =
-        std::to_array<std::string_view>({"gpt2", "gptj", "gpt_neox", "opt", "phi", "starcoder2", "nemotron"});
-    if (std::ranges::count(kPlain, type_) != 0) {
+    static constexpr auto kGated = std::to_array<std::string_view>(
+        {"llama", "mistral", "mixtral", "qwen", "deepseek", "kimi", "gemma", "phi3", "phimoe", "glm",
+         "chatglm", "gpt_oss", "olmo", "granite", "ernie"});
+    if (is_one_of(
+            {"gpt2", "gptj", "gpt_neo", "gpt_neox", "gpt_bigcode", "opt", "phi", "starcoder2", "nemotron"})) {
       model_.matrices = 2;
     } else if (std::ranges::none_of(kGated,
                                     [&](std::string_view family) { return type_.starts_with(family); })) {
@@ -177,16 +211,20 @@ class ModelConfig {
                       in_quotes(type_)));
     }
     if (std::ranges::all_of(model_.layers, &ModelShape::Layer::has_experts)) return;
-    model_.dense_size =
-        find("n_embd") != nullptr ? number({"n_inner"}, 1, kLargestSize).value_or(4 * model_.hidden)
-        : find("intermediate_size_mlp") != nullptr ? needed({"intermediate_size_mlp"}, kLargestSize)
-                                                   : needed({"intermediate_size", "ffn_dim"}, kLargestSize);
+    const Keys keys{"intermediate_size_mlp", "intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner"};
+    const std::optional<std::uint64_t> size = number(keys, 1, kLargestSize);
+    model_.dense_size = size                   ? *size
+                        : model_.matrices == 2 ? 4 * model_.hidden
+                                               : needed({"intermediate_size"}, kLargestSize);
+    // It counts the gate too.
+    if (type_ == "qwen") model_.dense_size /= 2;
   }
 
   const boost::json::object* top_;
   const boost::json::object* config_;
   std::vector<std::string>* notes_;
   std::string type_;
+  boost::json::object defaults_;
   ModelShape model_;
 };
 

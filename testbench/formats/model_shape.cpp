@@ -24,7 +24,7 @@ ModelShape deepseek_v3() {
                    .top_k = 8,
                    .expert_groups = 8,
                    .groups_per_token = 4,
-                   .is_fp8 = true};
+                   .weight_bits = 8};
   std::fill_n(model.layers.begin(), 3, ModelShape::Layer());
   return model;
 }

@@ -50,7 +50,7 @@ struct ModelShape {
   std::uint64_t expert_groups = 1;
   std::uint64_t groups_per_token = 1;
 
-  bool is_fp8 = false;
+  unsigned weight_bits = 16;
 };
 
 std::vector<std::string_view> built_in_model_names();

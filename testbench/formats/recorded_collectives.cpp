@@ -117,17 +117,25 @@ void RecordedCollectives::join(unsigned rank, Action& action, GroupId group, std
   joined_[place].members.push_back(rank);
   if (call.kind != CollectiveKind::kAlltoall) return;
   joined_[place].inputs.resize(members.size());
-  joined_[place].inputs[position(rank)] = action.bytes;
+  joined_[place].inputs[position(rank)] = &action;
 }
 
-// The trace has no sizes by peer, so each rank's input is split evenly.
+// Without sizes by peer, a rank's input is split evenly.
 void RecordedCollectives::split_inputs(CollectiveCall& call, const Joined& joined) {
+  const std::size_t ranks = joined.inputs.size();
   call.kind = CollectiveKind::kAlltoallv;
-  for (const std::uint64_t input : joined.inputs)
-    call.blocks.push_back(ceil_div<std::uint64_t>(input, joined.inputs.size()));
-  call.bytes = std::ranges::max(call.blocks) * call.blocks.size();
-  remarks_->add("all-to-alls differ in size between ranks, and each rank's input is split evenly",
-                schedule_.ranks[joined.rank].tasks[joined.task].label);
+  bool guesses = false;
+  for (const Action* const input : joined.inputs) {
+    const std::vector<std::uint64_t>& splits = recorded_[input->tag].splits;
+    call.blocks.push_back(splits.empty() ? std::vector{ceil_div<std::uint64_t>(input->bytes, ranks)}
+                                         : splits);
+    guesses = guesses || splits.empty();
+  }
+  call.bytes = ceil_div<std::uint64_t>(call.bytes, ranks) * ranks;
+  if (guesses) {
+    remarks_->add("all-to-alls differ in size between ranks, and each rank's input is split evenly",
+                  schedule_.ranks[joined.rank].tasks[joined.task].label);
+  }
 }
 
 void RecordedCollectives::size_collectives() {
@@ -145,7 +153,10 @@ void RecordedCollectives::size_collectives() {
       call.bytes *= members.size();
     if (call.bytes > options_->memory_bytes)
       schedule_.refuse(schedule_.describe(rank, task) + " has an output larger than gpu.memory_bytes");
-    if (!inputs.empty() && std::ranges::min(inputs) != call.bytes) split_inputs(call, joined_[place]);
+    const auto is_uneven = [&](const Action* input) {
+      return input->bytes != call.bytes || !recorded_[input->tag].splits.empty();
+    };
+    if (std::ranges::any_of(inputs, is_uneven)) split_inputs(call, joined_[place]);
     if (!has_blocks(call.kind) || call.bytes % members.size() == 0) continue;
     call.bytes = ceil_div<std::uint64_t>(call.bytes, members.size()) * members.size();
     remarks_->add("collectives are padded to an equal block for each rank",

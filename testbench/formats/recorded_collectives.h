@@ -21,6 +21,7 @@ class RecordedCollectives {
     std::optional<std::int64_t> root{};
     bool is_whole = false;  // its size is that of the whole vector, and not of the rank's input
     std::optional<TokenCall> tokens{};
+    std::vector<std::uint64_t> splits{};  // the bytes of an all-to-all for each member, if they differ
   };
 
   RecordedCollectives(Schedule& schedule, const ScheduleOptions& options, Remarks& remarks)
@@ -41,7 +42,7 @@ class RecordedCollectives {
     unsigned rank;  // the first member that has it
     std::uint32_t task;
     std::vector<unsigned> members{};
-    std::vector<std::uint64_t> inputs{};  // by position in the group
+    std::vector<const Action*> inputs{};  // by position in the group
     bool is_whole = false;
   };
 

@@ -84,9 +84,10 @@ struct CollectiveCall {
   CollectiveKind kind = CollectiveKind::kAllReduce;
   std::uint64_t bytes = 0;  // the larger of a rank's input and output
   GroupId group = 0;
-  unsigned root = 0;                    // a position in the group
-  std::vector<std::uint64_t> blocks{};  // alltoallv: what each member sends to every other
-  std::optional<TokenCall> tokens{};    // in place of `kind`; `bytes` are then those of a token
+  unsigned root = 0;  // a position in the group
+  // alltoallv: what each member sends to each, or one size for all.
+  std::vector<std::vector<std::uint64_t>> blocks{};
+  std::optional<TokenCall> tokens{};  // in place of `kind`; `bytes` are then those of a token
 
   std::string_view name() const { return tokens ? tokens->name() : name_of(kind); }
 };

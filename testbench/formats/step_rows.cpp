@@ -158,7 +158,9 @@ std::vector<GpuId> StepRows::gpus(TraceColumn column) const {
   try {
     return parse_gpu_list(table_->cell(column), options_.gpus);
   } catch (const InputError& error) {
-    table_->refuse(column, error.what());
+    table_->refuse(
+        column,
+        fmt::format("{} (a range may be written 0..3, which no spreadsheet takes for a date)", error.what()));
   }
 }
 
@@ -193,7 +195,7 @@ void StepRows::read_collective(const std::string& op, Row& row) {
       table_->refuse(kSrc, fmt::format("GPU {} is not in the group", gpu));
   }
   use_gpu(members.back());
-  const auto [name, is_new] = group_names_.try_emplace(members, fmt::format("of line {}", row.line));
+  const auto [name, is_new] = group_names_.try_emplace(group, fmt::format("of line {}", row.line));
   if (is_new) collectives_.define_group(name->second, {group.begin(), group.end()});
 
   RecordedCollectives::Recorded recorded{

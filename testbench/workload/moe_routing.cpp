@@ -71,9 +71,9 @@ MoeRouter::MoeRouter(MoeRouting routing, std::uint64_t seed) : routing_(std::mov
   }
   if (const std::size_t fewest = std::ranges::min(experts_of_node_, {}, &std::vector<unsigned>::size).size();
       fewest * routing_.nodes_per_token < routing_.top_k) {
-    throw InputError(
-        fmt::format("a token chooses {} experts on {} nodes, but a node has only {} that can be chosen",
-                    routing_.top_k, routing_.nodes_per_token, fewest));
+    throw InputError(fmt::format(
+        "a token chooses {} experts on at most {} of the nodes, but a node has only {} that can be chosen",
+        routing_.top_k, routing_.nodes_per_token, fewest));
   }
   node_chances_ = chances_of(of_nodes, routing_.nodes_per_token);
 }

@@ -38,7 +38,8 @@ void SchedulePlan::plan_collectives(const Overrides& overrides, const SystemConf
     first_groups.push_back(static_cast<GroupId>(groups_.size()));
     communicators_.back().add_groups_to(groups_);
   }
-  std::map<std::tuple<CollectiveKind, std::uint64_t, GroupId, std::vector<std::uint64_t>>, Collective> chosen;
+  std::map<std::tuple<CollectiveKind, std::uint64_t, GroupId, decltype(CollectiveCall::blocks)>, Collective>
+      chosen;
   MethodChooser chooser(config, topology);
   std::set<std::string_view> others;
   bool any_override_met = false;
@@ -96,9 +97,10 @@ void SchedulePlan::plan_tokens(const CollectiveCall& call, const Topology& topol
   payload_bytes_ += entry->second.crossings() * call.bytes;
 }
 
-void SchedulePlan::spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks) {
-  auto& pairs = pair_bytes_.emplace_back();
-  for (const std::uint64_t block : blocks) pairs.emplace_back(blocks.size(), block);
+void SchedulePlan::spread_blocks(Collective& collective,
+                                 const std::vector<std::vector<std::uint64_t>>& blocks) {
+  auto& pairs = pair_bytes_.emplace_back(blocks);
+  for (std::vector<std::uint64_t>& sent : pairs) sent.resize(blocks.size(), std::uint64_t{sent.front()});
   collective.pair_bytes = &pairs;
 }
 

@@ -30,7 +30,7 @@ class SchedulePlan {
   void plan_tokens(const CollectiveCall& call, const Topology& topology, std::uint64_t seed);
   Kernel collective_kernel(unsigned rank, std::uint64_t place) const;
   void plan_transfers();
-  void spread_blocks(Collective& collective, const std::vector<std::uint64_t>& blocks);
+  void spread_blocks(Collective& collective, const std::vector<std::vector<std::uint64_t>>& blocks);
 
   Schedule schedule_;
   std::vector<GpuId> gpus_;

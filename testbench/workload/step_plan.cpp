@@ -86,10 +86,16 @@ double StepPlan::operations_per_token() const {
   return (trains() ? 3 : 1) * operations;
 }
 
-double StepPlan::weight_bytes() const {
+double StepPlan::most_of_a_stage(double Layer::* amount) const {
   std::vector<double> stages(spec_.pp);
-  for (const Layer& layer : layers_) stages[layer.stage] += layer.weights;
-  return std::ranges::max(stages) * spec_.weight_bytes;
+  for (const Layer& layer : layers_) stages[layer.stage] += layer.*amount;
+  return std::ranges::max(stages);
+}
+
+double StepPlan::compute_ns() const {
+  double time = 0;
+  for (const Layer& layer : layers_) time += compute_time(layer);
+  return spec_.micro_batches * time / kNanosecond;
 }
 
 StepPlan::Piece StepPlan::compute(std::string_view name, double operations, double bytes) const {
@@ -145,11 +151,11 @@ void StepPlan::add_attention(Layer& layer, const ModelShape::Layer& shape) {
   const std::uint64_t cached =
       model.latent ? model.latent->kv_rank + model.latent->rope_size
                    : ceil_div<std::uint64_t>(model.kv_heads, spec_.tp) * (model.key_size + model.value_size);
-  const double cache_bytes = spec_.phase == StepPhase::kDecode
-                                 ? tokens * context(shape) * static_cast<double>(cached * kElementBytes)
-                                 : 0;
-  Piece attention = compute("attention", 2 * weights * tokens, weights * spec_.weight_bytes);
-  attention.duration += compute("", tokens * score_operations(shape) / spec_.tp, cache_bytes).duration;
+  layer.cache_bytes = spec_.phase == StepPhase::kDecode
+                          ? tokens * context(shape) * static_cast<double>(cached * kElementBytes)
+                          : 0;
+  Piece attention = compute("attention", 2 * weights * tokens, weights * spec_.weight_bytes());
+  attention.duration += compute("", tokens * score_operations(shape) / spec_.tp, layer.cache_bytes).duration;
   add_split(layer, attention, !shape.has_experts || spec_.ep == 1);
 }
 
@@ -157,7 +163,7 @@ void StepPlan::add_attention(Layer& layer, const ModelShape::Layer& shape) {
 void StepPlan::add_experts(Layer& layer, const ModelShape::Layer& shape) {
   const ModelShape& model = spec_.model;
   StepCall exchange{
-      .part = StepPart::kExpert, .bytes = model.hidden * spec_.weight_bytes, .groups = {spec_.ep, 1}};
+      .part = StepPart::kExpert, .bytes = model.hidden * spec_.dispatch_bytes(), .groups = {spec_.ep, 1}};
   const unsigned nodes = NodeRanks(widest_of(exchange), *topology_).count();
   const std::uint64_t most_nodes =
       model.groups_per_token * ceil_div<std::uint64_t>(nodes, model.expert_groups);
@@ -179,10 +185,10 @@ void StepPlan::add_experts(Layer& layer, const ModelShape::Layer& shape) {
       tokens * spec_.ep * static_cast<double>(model.top_k) / static_cast<double>(model.experts);
   layer.forward.push_back(
       compute("experts", 2 * ((common * tokens) + (routed * tokens_per_expert)),
-              (common + (routed * chosen_share(own_tokens() * spec_.ep))) * spec_.weight_bytes));
+              (common + (routed * chosen_share(own_tokens() * spec_.ep))) * spec_.weight_bytes()));
 
   exchange.tokens->dispatches = false;
-  exchange.bytes = model.hidden * std::max<std::uint64_t>(kElementBytes, spec_.weight_bytes);
+  exchange.bytes = model.hidden * std::max<std::uint64_t>(kElementBytes, spec_.dispatch_bytes());
   layer.forward.push_back(call(exchange));
   if (!trains()) add_tensor_call(layer, CollectiveKind::kAllGather);
   add_weights(layer, routed, {spec_.stage_gpus() / spec_.ep, spec_.ep});
@@ -208,7 +214,7 @@ void StepPlan::add_layer(const ModelShape::Layer& shape) {
     add_split(layer,
               compute(shape.has_experts ? "experts" : "dense",
                       2 * used * static_cast<double>(spec_.micro_tokens()) / spec_.tp,
-                      read * spec_.weight_bytes / spec_.tp),
+                      read * spec_.weight_bytes() / spec_.tp),
               true);
     split += all_experts;
   }
@@ -221,7 +227,7 @@ void StepPlan::add_head() {
   if (trains()) add_tensor_call(layer, CollectiveKind::kAllGather);
   layer.forward.push_back(compute("head",
                                   2 * weights * head_share() * static_cast<double>(spec_.micro_tokens()),
-                                  weights * spec_.weight_bytes));
+                                  weights * spec_.weight_bytes()));
   if (!spec_.model.ties_embedding || spec_.pp > 1) add_weights(layer, weights, {spec_.dp, spec_.tp});
 }
 

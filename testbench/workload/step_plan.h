@@ -19,6 +19,9 @@ struct StepSpec {
   unsigned stage_gpus() const { return tp * dp; }
   unsigned gpus() const { return stage_gpus() * pp; }
   std::uint64_t micro_tokens() const { return ceil_div<std::uint64_t>(tokens, micro_batches); }
+  double weight_bytes() const { return model.weight_bits / 8.0; }
+  // Of an element of a token.
+  std::uint64_t dispatch_bytes() const { return ceil_div(model.weight_bits, 8U); }
 
   ModelShape model;
   StepPhase phase = StepPhase::kTrain;
@@ -30,7 +33,6 @@ struct StepSpec {
   unsigned ep = 1;
   unsigned pp = 1;
   unsigned dp = 1;
-  unsigned weight_bytes = 2;  // and those of an element in a dispatch
   std::optional<MoeMethod> method{};
   double tflops = 0;
   double memory_gbyte_per_s = 0;
@@ -76,7 +78,9 @@ class StepPlan {
     std::vector<Piece> backward{};
     std::vector<Piece> gather_weights{};
     std::vector<Piece> reduce_gradients{};
-    double weights = 0;  // on a GPU
+    // On a GPU.
+    double weights = 0;
+    double cache_bytes = 0;  // that a micro-batch reads
   };
 
   // Throws an InputError for a computation past the limit of a run.
@@ -89,9 +93,13 @@ class StepPlan {
   const Piece& hand_over() const { return hand_over_; }
   double operations_per_token() const;
   // On the fullest GPU.
-  double weight_bytes() const;
+  double weight_bytes() const { return spec_.weight_bytes() * most_of_a_stage(&Layer::weights); }
+  double cache_bytes() const { return spec_.micro_batches * most_of_a_stage(&Layer::cache_bytes); }
+  // Of all layers and micro-batches, forward.
+  double compute_ns() const;
 
  private:
+  double most_of_a_stage(double Layer::* amount) const;
   bool trains() const { return spec_.phase == StepPhase::kTrain; }
   // Of one GPU's share of a micro-batch.
   std::uint64_t own_tokens() const { return ceil_div<std::uint64_t>(spec_.micro_tokens(), spec_.tp); }

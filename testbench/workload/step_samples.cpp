@@ -47,9 +47,8 @@ StepSamples::StepSamples(const StepPlan& plan, const SystemConfig& config, const
 }
 
 // The first and the last, so that they lie as far apart as the group.
-std::vector<GpuId> StepSamples::some_of(std::vector<GpuId> group, std::ptrdiff_t most) const {
-  if (std::ssize(group) > most && !options_.keeps_ranks)
-    group.erase(group.begin() + (most / 2), group.end() - (most / 2));
+std::vector<GpuId> StepSamples::some_of(std::vector<GpuId> group, std::ptrdiff_t most) {
+  if (std::ssize(group) > most) group.erase(group.begin() + (most / 2), group.end() - (most / 2));
   return group;
 }
 
@@ -123,11 +122,16 @@ StepSamples::Basis StepSamples::add_collective(const StepCall& call, std::vector
     if (differ_only_in_size(call, other))
       longest_block = std::max(longest_block, other.bytes / other.groups.size);
   }
-  const std::vector<GpuId> gpus = some_of(call.widest, kMostCollectiveRanks);
+  // GPUs that are wired to each other have only the links to those that take part.
+  const bool is_meshed =
+      topology_->node_of(call.widest.front()) == topology_->node_of(call.widest[1]) &&
+      std::ranges::any_of(topology_->ports(call.widest.front()),
+                          [&](const Topology::Peer& peer) { return topology_->is_gpu(peer.chip); });
+  const std::vector<GpuId> gpus = is_meshed ? call.widest : some_of(call.widest, kMostCollectiveRanks);
   const std::uint64_t ranks = gpus.size();
   const CollectivePlan longest({spec_of(call, gpus, {ranks * longest_block})}, *config_);
   const Collective& method = longest.phases().front().collectives.front();
-  const std::uint64_t block = kLongerCollectiveBytes / std::min<std::uint64_t>(ranks, kMostCollectiveRanks);
+  const std::uint64_t block = kLongerCollectiveBytes / ranks;
   const std::uint64_t shorter =
       ranks * std::bit_floor(std::clamp<std::uint64_t>(longest_block, 32, block)) / 2;
   specs.push_back(spec_of(call, gpus, {shorter, 2 * shorter}));

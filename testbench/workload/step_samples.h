@@ -31,8 +31,7 @@ class StepSamples {
   };
   struct Options {
     std::uint64_t seed;
-    bool is_exact;     // no call is shortened
-    bool keeps_ranks;  // none is run on fewer ranks
+    bool is_exact;  // no call is shortened
   };
 
   // The first three must outlive this. Throws an InputError for what the system cannot run.
@@ -55,7 +54,7 @@ class StepSamples {
   };
 
   Sample exchange_of(const StepCall& call, const std::vector<GpuId>& gpus, unsigned tokens);
-  std::vector<GpuId> some_of(std::vector<GpuId> group, std::ptrdiff_t most) const;
+  static std::vector<GpuId> some_of(std::vector<GpuId> group, std::ptrdiff_t most);
   bool share_their_switches(const std::vector<GpuId>& gpus) const;
   Basis add_exchange(const StepCall& call);
   CollectiveSpec spec_of(const StepCall& call, std::vector<GpuId> gpus,

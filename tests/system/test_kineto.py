@@ -57,10 +57,24 @@ def test_one_rank_stands_for_all_and_its_groups_for_theirs(saved):
     assert len(simulate("run crossbar", path, "--replicate 16")["ranks"]) == 16
 
 
-def test_a_send_meets_its_receive(saved):
-    ranks = [Profile(0).nccl(100, 5, "send", more={"Dst Rank": 1}),
-             Profile(1).nccl(100, 5, "recv", more={"Src Rank": 0})]
-    assert simulate("run crossbar", saved(*ranks))["payload_bytes"] == 4096
+def test_a_send_names_its_peer_by_its_rank_in_the_job(saved):
+    ranks = [Profile(rank, 4).nccl(100, 5, "recv" if rank // 2 else "send", ranks=[rank % 2, rank % 2 + 2],
+                                   more={"Dst Rank": rank + 2, "Src Rank": rank - 2}) for rank in range(4)]
+    assert simulate("run crossbar", saved(*ranks))["payload_bytes"] == 2 * 4096
+
+
+def test_an_all_to_all_keeps_its_splits(saved, tmp_path):
+    incast = [Profile(rank, 3).nccl(100, 5, "all_to_allv", more={"In split size": "[0, 0, 16]"})
+              for rank in range(3)]
+    assert simulate("run crossbar", saved(*incast))["payload_bytes"] == 2 * 4096
+    assert simulate("run crossbar", tmp_path / "host_9.pt.trace.json")["payload_bytes"] == 3 * 4096
+
+
+def test_a_wait_passes_through_an_idle_stream_and_through_the_host(saved):
+    profile = Profile().kernel(100, 50).wait(9, 7).wait(20, 9).nccl(150, 10)
+    profile.call("cudaDeviceSynchronize")
+    result = simulate("run crossbar", saved(profile.kernel(170, 80)))
+    assert result["time_ns"] == pytest.approx(130_000 + all_reduce_ns(), abs=20)
 
 
 def test_an_older_profile_has_its_sizes_in_annotations(saved):

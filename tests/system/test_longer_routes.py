@@ -112,3 +112,14 @@ def test_overlapping_accesses_keep_their_order_on_longer_routes(run_trace):
     ("traffic crossbar --pattern transpose", "square number"), ("traffic crossbar --pattern pool", "memory_nodes")])
 def test_what_cannot_be_is_refused(arguments, message):
     assert message in flitwise(arguments, status=2).stderr
+
+
+def test_ugal_sees_what_waits_on_an_io_die():
+    pair = "traffic mi300x --pattern pair --load 0.9 --warmup 4us --duration 3us --set routing.non_minimal=ugal"
+    rates = [simulate(pair, {"gpu.io_die": die})["throughput"]["accepted_load"] for die in ("false", "true")]
+    assert rates[1] == pytest.approx(rates[0], rel=0.03)
+
+
+def test_a_note_tells_when_no_channels_are_left_for_detours():
+    result = simulate("latency mi300x --fault link_down:gpu0.0@0", {"routing.virtual_channels": 16}, status=5)
+    assert "0 layers for detours" in result["notes"][-1]

@@ -143,3 +143,10 @@ def test_by_node_serves_nodes_of_unequal_size():
     ("moe hgx-h100 --nodes-per-token 1", "without nodes")])
 def test_what_cannot_be_is_refused(arguments, message):
     assert message in flitwise(arguments, status=2).stderr
+
+
+def test_general_keys_vary_the_node_and_leave_the_network_alone():
+    general = {"link.protocol": "ualink", "link.cable_m": 2, "switch.pipeline_ns": 500, "phy.lanes": 2}
+    before, after = (simulate("latency scale-out-400g", change)["config"]["settings"] for change in ({}, general))
+    for key in ("link.protocol", "link.cable_m", "switch.pipeline_ns", "phy.lanes"):
+        assert after[key] == general[key] and after[f"tier3.{key}"] == before[f"tier3.{key}"]

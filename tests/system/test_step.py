@@ -72,7 +72,7 @@ def test_half_of_the_replicated_gradients_and_weights_go_to_the_other_gpu(model,
 
 
 def test_decode_reads_the_weights_and_the_cache():
-    result = simulate("step hgx-h100 llama3-70b --phase decode --tokens 8 --micro-batches 1 --tflops 1000",
+    result = simulate("step hgx-h100 llama3-70b --phase decode --tokens 8 --tflops 1000",
                       "--sequence 8192")
     read = 2 * 69.50e9 + 8 * 8192 * 80 * 2 * 8 * 128 * 2
     assert result["step"]["time_us"] == pytest.approx(read / 3350e3, rel=1e-3)
@@ -80,13 +80,13 @@ def test_decode_reads_the_weights_and_the_cache():
 
 
 def test_a_call_takes_as_long_as_the_built_in_collective(step):
-    [call] = step(DENSE, "--phase decode --tokens 64 --tflops 1 --tp 4", "hgx-h100")["calls"]
-    assert (call["op"], call["count"], call["size_bytes"]) == ("all_reduce", 2 * (2 * 4 + 1), 32 * 256 * 2)
+    [call] = step(DENSE, "--phase decode --tokens 32 --tflops 1 --tp 4", "hgx-h100")["calls"]
+    assert (call["op"], call["count"], call["size_bytes"]) == ("all_reduce", 2 * 4 + 1, 32 * 256 * 2)
     assert 1000 * call["time_us"] == simulate("collective hgx-h100 all_reduce -g 4 -b 16K -e 16K")["time_ns"]
 
 
 def test_a_second_micro_batch_hides_communication(step):
-    options = "--phase train --tokens 64 --tflops 0.02 --tp 2"
+    options = "--phase train --tokens 64 --micro-batches 2 --tflops 0.02 --tp 2"
     serial, overlapped = step(DENSE, options + " --no-overlap"), step(DENSE, options)
     running = by_kind(serial, "time_us")
     assert serial["step"]["time_us"] == pytest.approx(running["compute"] + running["tensor"])
@@ -123,6 +123,10 @@ def test_its_trace_moves_the_same_bytes_in_about_the_same_time(step, tmp_path, s
           num_attention_heads=16, kv_lora_rank=512, q_lora_rank=None, qk_rope_head_dim=64, qk_nope_head_dim=128,
           v_head_dim=128, intermediate_size=10944, moe_intermediate_size=1408, n_routed_experts=64,
           n_shared_experts=2, num_experts_per_tok=6, first_k_dense_replace=1), 15.7),
+    (dict(model_type="gpt_bigcode", n_embd=6144, n_layer=40, n_head=48, multi_query=True, vocab_size=49152),
+     15.5),
+    (dict(text_config=dict(model_type="gemma3_text", hidden_size=2560, intermediate_size=10240,
+                           num_hidden_layers=34)), 3.88),
     (dict(model_type="gpt2", n_embd=1600, n_layer=48, n_head=25, vocab_size=50257), 1.558),
     (dict(text_config=dict(model_type="llama4_text", hidden_size=5120, num_hidden_layers=48, vocab_size=202048,
                            num_attention_heads=40, num_key_value_heads=8, intermediate_size=8192,
@@ -131,6 +135,19 @@ def test_its_trace_moves_the_same_bytes_in_about_the_same_time(step, tmp_path, s
 def test_a_config_gives_the_published_count_of_parameters(step, config, parameters):
     result = step(config, "--phase decode --tokens 1 --tflops 1")
     assert result["step"]["parameters"] == pytest.approx(1e9 * parameters, rel=3e-3)
+
+
+@pytest.mark.parametrize("quantised, bits", [
+    (dict(quant_method="fp8"), 8), (dict(quant_method="mxfp4"), 4), (dict(quant_method="awq", bits=4), 4),
+    (dict(config_groups=dict(group_0=dict(weights=dict(num_bits=8)))), 8), (dict(quant_method="other"), 16)])
+def test_weights_are_as_narrow_as_the_config_says(step, quantised, bits):
+    result = step(DENSE | dict(quantization_config=quantised), "--phase decode --tokens 1 --tflops 1")["step"]
+    assert result["weight_bytes_per_gpu"] == result["parameters"] * bits / 8
+
+
+def test_a_note_tells_when_micro_batches_read_the_weights_again():
+    notes = simulate("step hgx-h100 llama3-70b --phase decode --tokens 2 --micro-batches 2 --tflops 600")["notes"]
+    assert "adds 98% to compute" in notes[-1]
 
 
 def test_a_window_shortens_the_context_of_its_layers(step):
@@ -145,7 +162,8 @@ def test_a_window_shortens_the_context_of_its_layers(step):
 @pytest.mark.parametrize("config, options, named", [
     (DENSE, "--ep 2", "no experts"), (SMALL, "--ep 32", "only 16"), (SMALL, "--tp 3", "8 heads"),
     (SMALL, "--ep 4 --dp 6", "does not divide"), (SMALL, "--dp 99", "needs 99 GPUs"),
-    (SMALL, "--method direct", "no effect"), (SMALL | dict(hidden_size=None), "", "has no hidden_size"),
+    (SMALL, "--method direct", "no effect"), (SMALL, "--fault gpu_down:gpu1@0", "--trace"),
+    (SMALL | dict(hidden_size=None), "", "has no hidden_size"),
     (SMALL | dict(num_experts_per_tok=17), "", "from 1 to 16"),
     (SMALL | dict(layer_types=["linear_attention"] * 4), "", "not modelled")])
 def test_what_cannot_run_is_refused_with_its_cause(config, options, named):
