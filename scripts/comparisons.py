@@ -33,6 +33,7 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 
 
 def size_text(size: int) -> str:
+    size += size >> 16  # nccl-tests rounds a size down to whole blocks
     return f"{size >> 30} GiB" if size >> 30 else f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB"
 
 

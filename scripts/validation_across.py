@@ -29,6 +29,7 @@ DRAGONFLY: Json = {
     "command": "traffic", "warmup": "4us", "duration": "4us", "topology.kind": "dragonfly",
     "topology.gpus": 72, "topology.gpus_per_leaf": 2, "topology.leaves_per_group": 4,
     "link.buffer_flits": 256, "switch.architecture": "input_fifo", "switch.speedup": 2,
+    "switch.output_flits": 256,
     "tier2.link.cable_m": 1.4, "tier3.link.cable_m": 19.4,
 }
 LOADS = (0.35, 0.55, 0.6, 1.0)
@@ -66,7 +67,7 @@ def collective_comparison(system: str, gpus: int, name: str, source: str,
     run = {"command": "collective", "name": name, "gpus": group, "topology.gpus": total}
     return Comparison(
         preset,
-        f"`{name}`, {system.split('-')[1]}, {size_text(max(measured) + 4096)}{', long packets' * is_long}",
+        f"`{name}`, {system.split('-')[1]}, {size_text(max(measured))}{', long packets' * is_long}",
         "us", source, False, measured,
         [run | dict(b=size, e=size) | (LONG_PACKETS if is_long else {}) for size in measured],
         collective_times, "Collectives",

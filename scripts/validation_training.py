@@ -10,11 +10,11 @@ RACKS: Json = {"topology.gpus_per_node": 64}
 NODES: Json = {"topology.gpus_per_node": 8}
 # By the measured system: the preset, its nodes, and the rate in TFLOPS that was fitted to Qwen3-235B on it.
 SYSTEMS: dict[str, tuple[str, Json, int]] = {
-    "DGX-GB300": ("gb200-nvl72-racks", RACKS, 1400),
-    "DGX-GB200": ("gb200-nvl72-racks", RACKS, 1180),
-    "DGX-B300": ("hgx-b200", NODES, 1000),
-    "DGX-B200": ("hgx-b200", NODES, 600),
-    "DGX-H100": ("scale-out-400g", {}, 280),
+    "DGX-GB300": ("gb200-nvl72-racks", RACKS, 1409),
+    "DGX-GB200": ("gb200-nvl72-racks", RACKS, 1151),
+    "DGX-B300": ("hgx-b200", NODES, 986),
+    "DGX-B200": ("hgx-b200", NODES, 604),
+    "DGX-H100": ("scale-out-400g", {}, 266),
 }
 FITTED_MODEL = "Qwen3_235B_a22B"
 MODELS = {"DeepSeekV3": "deepseek-v3", FITTED_MODEL: "qwen3-235b", "LLAMA3_70B": "llama3-70b"}

@@ -39,6 +39,7 @@ class Switch final : public Chip {
 
  private:
   unsigned load(Port port, Vc vc) override { return Chip::load(port, vc) + core_->backlog(port); }
+  unsigned total_load(Port port) override { return Chip::total_load(port) + core_->backlog(port); }
   // What the routing stage and the core take for the link layer.
   LinkService& inner_link() { return cells_ ? static_cast<LinkService&>(*cells_) : link; }
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <charconv>
 #include <filesystem>
 #include <map>
 #include <set>
 
 #include "testbench/formats/json_events.h"
 #include "testbench/formats/kineto_calls.h"
-#include "testbench/formats/quantity.h"
 #include "testbench/formats/schedule.h"
 #include "testbench/formats/text.h"
 
@@ -105,9 +105,9 @@ class KinetoEvents {
 
   static double time_in(const boost::json::object& event, std::string_view key) {
     const boost::json::value* const value = event.if_contains(key);
-    const double us = value == nullptr     ? -1
-                      : value->is_number() ? value->to_number<double>()
-                                           : parse_real(kineto_text(event, key));
+    double us = value != nullptr && value->is_number() ? value->to_number<double>() : -1;
+    const std::string_view text = kineto_text(event, key);
+    std::from_chars(text.data(), text.data() + text.size(), us);
     if (!(us >= 0 && us < 1e18))
       throw InputError(
           fmt::format("the event {} has no valid {}", in_quotes(kineto_text(event, "name")), key));

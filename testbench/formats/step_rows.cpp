@@ -7,6 +7,7 @@
 #include "testbench/formats/dry_run.h"
 #include "testbench/formats/expert_load.h"
 #include "testbench/formats/gpu_list.h"
+#include "testbench/formats/suggest.h"
 
 namespace flitwise {
 namespace {
@@ -91,6 +92,7 @@ void StepRows::order(const Row& row, GpuId gpu, std::uint32_t task) {
 }
 
 void StepRows::add(const Row& row) {
+  ++stream_rows_[row.stream];
   Task task = row.task;
   task.label = row.id;
   task.kind = row.is_fence ? Task::Kind::kHost : Task::Kind::kCompute;
@@ -261,7 +263,23 @@ void StepRows::read_row() {
   add(row);
 }
 
+// A slip in a name would let its row overlap the others.
+void StepRows::note_stray_streams() {
+  constexpr std::size_t kMostCompared = 64;
+  for (const auto& [name, rows] : stream_rows_) {
+    if (rows != 1 || name.empty() || stream_rows_.size() > kMostCompared) continue;
+    std::vector<std::string_view> others;
+    for (const auto& [other, its_rows] : stream_rows_) {
+      if (its_rows > 1 && !other.empty()) others.push_back(other);
+    }
+    if (const std::string hint = hint_at(slips_of(name, others)); !hint.empty())
+      schedule_.notes.push_back(
+          fmt::format("{}: the stream {} has only one row{}", schedule_.name, in_quotes(name), hint));
+  }
+}
+
 Schedule StepRows::finish() && {
+  note_stray_streams();
   collectives_.join_all();
   remarks_.add_notes(schedule_);
   dry_run(schedule_, ReceiveSizes::kExact);

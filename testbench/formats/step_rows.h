@@ -53,6 +53,7 @@ class StepRows {
   TokenCall read_tokens(bool dispatches, std::size_t ranks) const;
   void read_collective(const std::string& op, Row& row);
   void read_transfer(const std::string& op, Row& row);
+  void note_stray_streams();
   void use_gpu(unsigned gpu);
   void add(const Row& row);
   void order(const Row& row, GpuId gpu, std::uint32_t task);
@@ -66,6 +67,7 @@ class StepRows {
   RecordedCollectives collectives_{schedule_, schedule_options_, remarks_};
   std::vector<GpuRows> gpus_;
   std::map<std::vector<GpuId>, std::string> group_names_;
+  std::map<std::string, unsigned> stream_rows_;
   std::uint32_t rows_ = 0;
 };
 

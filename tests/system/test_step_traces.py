@@ -60,3 +60,8 @@ def test_the_example_hides_all_but_its_last_collective():
     ("s,,,all_reduc,0 1,4K,,\n", "all_reduce")])
 def test_a_row_that_cannot_run_is_refused_with_its_cause(rows, named):
     assert named in flitwise("run crossbar -", input=HEADER + rows, status=2).stderr
+
+
+def test_a_slip_in_the_name_of_a_stream_gets_a_note():
+    rows = "".join(f",0-1,{stream},compute,,,5,\n" for stream in ("compute", "compute", "compute."))
+    assert "did you mean compute?" in run(HEADER + rows + ",,net,all_reduce,0 1,4K,,\n")["notes"][0]
