@@ -45,6 +45,7 @@ METHODS: dict[str, Json] = {
     **{f"auto/{protocol}": {"protocol": protocol} for protocol in ("simple", "ll", "ll128")},
     "symmetric": {"collective.symmetric": True},
 }
+TABLE = re.compile(r"^\| Preset \|.*\n(\|.*\n)*", re.MULTILINE)
 FITTED = re.compile(r"^\| Fitted values of \|.*\n(\|.*\n)*", re.MULTILINE)
 
 
@@ -200,7 +201,7 @@ PARTS = {"domain": ("Results", domain_comparisons), "across": ("Across nodes", a
 
 
 def with_table(page: str, heading: str, table: str) -> str:
-    found = re.compile(r"^\| Preset \|.*\n(\|.*\n)*", re.MULTILINE).search(page, page.index(f"## {heading}\n"))
+    found = TABLE.search(page, page.index(f"## {heading}\n"))
     assert found
     return page[:found.start()] + table + page[found.end():]
 
@@ -227,7 +228,8 @@ def main(build: Path, words: list[str]) -> None:
         compared = list(zip(comparisons, simulate(comparisons, build, f"validation-{name}")))
         print(table_text(compared))
         if not options.quick:
-            write_atomically(page, with_table(page.read_text(encoding="utf-8"), heading, table_text(compared)))
+            text = page.read_text(encoding="utf-8")
+            write_atomically(page, with_table(text, heading, table_text(compared)))
             if name == "domain":
                 draw(compared)
     fitted = fitted_text(build / "bin" / "flitwise")

@@ -24,7 +24,7 @@ LONG_PACKETS: Json = {
     "packet.read_request_bytes": 1024, "packet.write_response_bytes": 64, "tier1.link.buffer_flits": 4000,
     "switch.output_flits": 1300, "transaction.queue_flits": 4000,
 }
-# 72 GPUs: a balanced dragonfly of 9 groups, with the router, buffers and delays of BookSim2's dragonflyconfig.
+# A balanced dragonfly of 9 groups, with the router, buffers and delays of BookSim2's dragonflyconfig.
 DRAGONFLY: Json = {
     "command": "traffic", "warmup": "4us", "duration": "4us", "topology.kind": "dragonfly",
     "topology.gpus": 72, "topology.gpus_per_leaf": 2, "topology.leaves_per_group": 4,
@@ -42,11 +42,12 @@ def moe_comparisons(rows: list[dict[str, str]], most_tokens: int) -> list[Compar
     series: dict[tuple[str, int, str], dict[int, float]] = {}
     for row in rows:
         if (tokens := int(row["tokens_per_rank"])) in TOKENS and tokens <= most_tokens:
-            series.setdefault((row["library"], int(row["ep"]), row["phase"]), {})[tokens] = float(row["time_us"])
+            key = row["library"], int(row["ep"]), row["phase"]
+            series.setdefault(key, {})[tokens] = float(row["time_us"])
     return [
         Comparison(
-            NODES, f"MoE {phase}, {method}, {gpus} GPUs, {max(measured)} tokens", "us", "aiconfigurator", True,
-            measured,
+            NODES, f"MoE {phase}, {method}, {gpus} GPUs, {max(measured)} tokens", "us", "aiconfigurator",
+            True, measured,
             [dict(command="moe", gpus=gpus, tokens=tokens, dtype="fp8") | MOE_METHODS[library]
              for tokens in measured],
             moe_times(phase), f"MoE, {method}",
@@ -102,8 +103,9 @@ def dragonfly_comparisons() -> list[Comparison]:
 
 
 def across_comparisons(options: argparse.Namespace) -> list[Comparison]:
+    tokens = 8 if options.quick else max(TOKENS)
     return (
-        moe_comparisons(read_rows(options.measurements / "moe_across_nodes.csv"), 8 if options.quick else 4096)
+        moe_comparisons(read_rows(options.measurements / "moe_across_nodes.csv"), tokens)
         + collective_comparisons(read_rows(options.measurements / "collectives_across_nodes.csv"), options)
         + dragonfly_comparisons()
     )

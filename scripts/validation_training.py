@@ -34,8 +34,8 @@ def step_comparison(row: dict[str, str], model: str) -> Comparison:
            "sequence": sequence, "tp": tp, "pp": pp, "dp": dp, "ep": ep, "topology.gpus": gpus}
     is_fitted = row["model"] == FITTED_MODEL
     return Comparison(
-        preset, f"{row['model']} on {gpus} {row['system'].removeprefix('DGX-')} at {tflops} TFLOPS", "tokens/s",
-        row["source"], is_fitted, {0: float(row["tokens_per_s_per_gpu"])}, [run | nodes],
+        preset, f"{row['model']} on {gpus} {row['system'].removeprefix('DGX-')} at {tflops} TFLOPS",
+        "tokens/s", row["source"], is_fitted, {0: float(row["tokens_per_s_per_gpu"])}, [run | nodes],
         lambda results: {0: results[0]["step"]["tokens_per_s_per_gpu"]},
         "" if is_fitted else "Other models with experts" if ep > 1 else "Dense models",
     )

@@ -15,8 +15,8 @@ class DetourSearch {
     for (const ChipId chip : reached_) ways_[chip] = {};
     reached_.assign(1, dst);
     ways_[dst].cost = {0, 0, false};
-    for (std::size_t next = 0; next < reached_.size(); ++next) {
-      const ChipId chip = reached_[next];
+    for (std::size_t done = 0; done < reached_.size();) {
+      const ChipId chip = reached_[done++];
       if (chip != dst && topology_->is_gpu(chip) && !limits_.through_gpus) continue;
       for (const Topology::Peer& peer : topology_->ports(chip)) {
         if ((*share_)(peer.chip, peer.port) > 0 && topology_->keeps_to_its_node(peer.chip, chip, dst))

@@ -11,10 +11,10 @@
 #include <string_view>
 #include <vector>
 
+#include "models/base/preload.h"
 #include "models/blocks/cell_sprayer.h"
 #include "models/interfaces/chip_context.h"
 #include "models/interfaces/probe.h"
-#include "models/base/preload.h"
 #include "models/protocol/packet.h"
 #include "models/routing/layer_rule.h"
 #include "models/routing/route_table.h"

@@ -150,7 +150,7 @@ std::string step_text(const StepSpec& spec, const Result& result) {
   const auto figure = [&](std::string_view name) {
     return std::get<double>(std::ranges::find(step, name, &Row::value_type::first)->second);
   };
-  const std::string text = fmt::format(
+  std::string text = fmt::format(
       "{} GPUs (tp {}, dp {}, pp {}; ep {}), micro-batches of {} x {} tokens, sequences of {}\n"
       "The step takes {:.1f} us: {:.1f} tokens a second for each GPU, with {:.1f}% exposed "
       "communication.\n\n{}",

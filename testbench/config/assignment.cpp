@@ -57,10 +57,17 @@ std::vector<SettingKey> all_keys() {
   return keys;
 }
 
+const std::map<std::string, SettingKey, std::less<>>& keys_by_name() {
+  static const auto keys = [] {
+    std::map<std::string, SettingKey, std::less<>> named;
+    for (const SettingKey& key : all_keys()) named.emplace(key.name(), key);
+    return named;
+  }();
+  return keys;
+}
+
 SettingKey find_key(std::string_view name, const std::string& where) {
-  for (const SettingKey& key : all_keys()) {
-    if (key.name() == name) return key;
-  }
+  if (const auto found = keys_by_name().find(name); found != keys_by_name().end()) return found->second;
   const std::string hint = hint_at_key(name);
   throw InputError(fmt::format("{}: unknown setting {}{}", where, in_quotes(name),
                                hint.empty() ? "; flitwise settings lists them all" : hint));

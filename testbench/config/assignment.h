@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ struct SettingKey {
 
 // Every key that a user may write, each general one followed by those of its tiers.
 std::vector<SettingKey> all_keys();
+
+// The same, by their names.
+const std::map<std::string, SettingKey, std::less<>>& keys_by_name();
 
 // Throws an InputError that begins with `where`.
 SettingKey find_key(std::string_view name, const std::string& where);

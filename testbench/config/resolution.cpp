@@ -47,14 +47,7 @@ Resolution::Resolution(std::span<const Layer> layers, const Policies& policies)
   };
   apply_turn(0);
   if (config_.topology.has_nics()) imply_network();
-  for (const Layer& layer : layers_) {
-    for (const Assignment& given : layer) {
-      for (const BundleSet& set : all_bundle_sets()) {
-        if (given.key.setting == &set.selector()) bundles_.emplace(&given, set.read(given));
-      }
-      if (given.key.setting->condition == &kWithReduction) implied_ = {entries_implied_by(given)};
-    }
-  }
+  read_selections();
   for (const int turn : {1, 2, 3}) apply_turn(turn);
   // A minimum or maximum over all tiers must not see values that no link or switch has.
   const TopologyConfig& topology = config_.topology;
@@ -65,6 +58,17 @@ Resolution::Resolution(std::span<const Layer> layers, const Policies& policies)
     const Forwarding of_gpus = config_.switches.at(tier).forwarding;
     config_.switches.at(tier) = config_.switches.at(with_switches.front());
     config_.switches.at(tier).forwarding = of_gpus;
+  }
+}
+
+void Resolution::read_selections() {
+  for (const Layer& layer : layers_) {
+    for (const Assignment& given : layer) {
+      for (const BundleSet& set : all_bundle_sets()) {
+        if (given.key.setting == &set.selector()) bundles_.emplace(&given, set.read(given));
+      }
+      if (given.key.setting->condition == &kWithReduction) implied_ = {entries_implied_by(given)};
+    }
   }
 }
 

@@ -34,6 +34,8 @@ class Resolution {
  private:
   void apply(const Setting& setting);
   void imply_network();
+  // The bundles that the layers select, and the reduction unit that they imply.
+  void read_selections();
   bool takes_general(const SettingKey& key) const;
   // The kinds of link, or the tiers of switches, on which a key has an effect.
   std::vector<int> reach_of(const SettingKey& key) const;

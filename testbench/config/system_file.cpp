@@ -51,8 +51,8 @@ std::string text_of(const toml::node& node) {
 }
 
 bool is_section(const std::string& path) {
-  return std::ranges::any_of(all_keys(),
-                             [&](const SettingKey& key) { return key.name().starts_with(path + '.'); });
+  const auto next = keys_by_name().lower_bound(path + '.');
+  return next != keys_by_name().end() && next->first.starts_with(path + '.');
 }
 
 class FileParser {
@@ -126,13 +126,13 @@ class FileParser {
   }
 
   void refuse_misspelt_structure(const std::string& path, const toml::node& node) const {
+    if (keys_by_name().contains(path)) return;
     if (const auto file_keys = slips_of(path, {kFileKeys.begin(), kFileKeys.end()}); !file_keys.empty())
       refuse(node, path, "unknown key" + hint_at(file_keys));
     if (!node.is_table() || node.as_table()->contains("value")) return;
     std::vector<std::string> sections;
     for (const SettingKey& key : all_keys()) {
       const std::string name = key.name();
-      if (name == path) return;
       sections.push_back(name.substr(0, name.rfind('.')));
     }
     const std::string hint = hint_at(slips_of(path, {sections.begin(), sections.end()}), "[", "]");

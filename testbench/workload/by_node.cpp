@@ -56,6 +56,18 @@ Step TokenExchange::across_step(unsigned rank, unsigned node, const Batch& batch
   return step;
 }
 
+// In the order in which they turn to its node.
+std::vector<unsigned> TokenExchange::owners_served_by(unsigned rank) const {
+  const unsigned node = nodes_.node_of(rank);
+  std::vector<unsigned> owners;
+  for (unsigned back = 1; back < nodes_.count(); ++back) {
+    for (const unsigned other : nodes_[(node + nodes_.count() - back) % nodes_.count()]) {
+      if (forwarder_in(node, other) == rank) owners.push_back(other);
+    }
+  }
+  return owners;
+}
+
 void TokenExchange::add_by_node(Kernel& kernel, unsigned rank, Phase phase,
                                 const KernelConfig& config) const {
   const unsigned nodes = nodes_.count();
@@ -70,18 +82,12 @@ void TokenExchange::add_by_node(Kernel& kernel, unsigned rank, Phase phase,
     kernel.network_share = static_cast<double>(network_crossings_) / static_cast<double>(crossings_);
   kernel.has_like_strands = kernel.fills_gaps = true;
   kernel.rate_setting = "collective.by_node_channels";
-  // In the order in which they turn to this node.
-  std::vector<unsigned> owners;
-  for (unsigned back = 1; back < nodes; ++back) {
-    for (const unsigned other : nodes_[(node + nodes - back) % nodes]) {
-      if (forwarder_in(node, other) == rank) owners.push_back(other);
-    }
-  }
+  const std::vector<unsigned> owners = owners_served_by(rank);
   const auto holder_at = [=, this](unsigned step) {
     return nodes_.at(node, nodes_.place_of(rank) + 1 + step);
   };
   for (unsigned channel = 0; channel < channels; ++channel) {
-    const auto add = [&](unsigned steps, auto step_of) {
+    const auto add = [&](unsigned steps, const auto& step_of) {
       kernel.thread_blocks.push_back(
           {config.by_node_gbyte_per_s,
            steps * rounds,

@@ -152,6 +152,14 @@ class KernelDryRun {
     return true;
   }
 
+  void poll(Cursor& block, double seen) const {
+    if (sizes_.has_flags()) {
+      block.writes_at = std::max(block.writes_at, seen + network_->local_ns() + config_->poll_ns);
+    } else {
+      block.free_at = std::max(block.free_at, seen) + network_->local_ns() + config_->poll_ns;
+    }
+  }
+
   // Returns false while a flag that the slice needs has not been sent.
   bool open_slice(Cursor& block) {
     const Chunk& chunk = *block.chunk;
@@ -180,10 +188,7 @@ class KernelDryRun {
     }
     for (Connection* from : chunk.from) ++from->received;
     for (Connection* to : chunk.to) ++to->sent;
-    if (seen && sizes_.has_flags())
-      block.writes_at = std::max(block.writes_at, *seen + network_->local_ns() + config_->poll_ns);
-    if (seen && !sizes_.has_flags())
-      block.free_at = std::max(block.free_at, *seen) + network_->local_ns() + config_->poll_ns;
+    if (seen) poll(block, *seen);
     const bool is_connected = !chunk.from.empty() || !chunk.to.empty();
     block.slice_end =
         is_connected ? std::min(chunk.step.bytes, block.moved + slice_bytes(block)) : chunk.step.bytes;

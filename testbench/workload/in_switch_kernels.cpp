@@ -60,8 +60,7 @@ void add_reducers_across_nodes(Kernel& kernel, double rate, Rank rank, const Ste
   spread.after = is_root ? Step::Place{first, 1} : Step::Place{first + 1, 0};
 
   for (const std::array<Step, 2>& steps : {std::array{reduce, up}, std::array{down, spread}}) {
-    kernel.thread_blocks.push_back(
-        {rate / 2, steps.size(), [steps](unsigned index) { return steps.at(index); }});
+    kernel.thread_blocks.push_back({rate / 2, 2, [steps](unsigned index) { return steps.at(index); }});
     kernel.thread_blocks.back().window_sharers = 2;
   }
 }
@@ -85,6 +84,7 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
   const bool spreads = !reduces || rank.kind() == CollectiveKind::kAllReduce;
   const std::uint64_t terms_are_in = 2 * channel;
   const std::uint64_t results_are_in = terms_are_in + 1;
+  const Peers readers = is_single ? Peers{rank.gpu(rank.collective->root)} : others;
   if (reduces) {
     kernel.thread_blocks.push_back({rate / 2, blocks, [=](unsigned block) {
                                       const Extent extent = extent_of(block);
@@ -93,9 +93,7 @@ void add_in_switch(Kernel& kernel, double rate, Rank rank, unsigned channel) {
                                                 .target = kTerms + extent.offset,
                                                 .in_switch = !is_single,
                                                 .announced = terms_are_in};
-                                      if (block + 1 == blocks)
-                                        step.announces_to =
-                                            is_single ? Peers{rank.gpu(rank.collective->root)} : others;
+                                      if (block + 1 == blocks) step.announces_to = readers;
                                       return step;
                                     }});
     kernel.thread_blocks.back().runs_ahead = true;

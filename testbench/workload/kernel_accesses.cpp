@@ -194,11 +194,10 @@ void KernelRunner::plan_writes(Piece& piece) {
   piece.sum.resize(setup_.has_bytes ? bytes : 0);
   for (const GpuId peer : addressed(step, step.to)) {
     const std::uint64_t slice = sends(step) ? running.sent[key_of(peer, step.to_connection)] : 0;
-    block.needs_fence = block.needs_fence || !has_flags;
-    if (const bool is_remote = setup_.reach.is_remote(peer);
-        sends(step) && (is_remote || peer_reads(block, peer))) {
-      piece.own_targets.push_back(slot_address(block, peer, step.to_connection, slice) +
-                                  (is_remote ? kOutgoing : 0));
+    block.needs_fence |= !has_flags;
+    const std::uint64_t outgoing = setup_.reach.is_remote(peer) ? kOutgoing : 0;
+    if (sends(step) && (outgoing != 0 || peer_reads(block, peer))) {
+      piece.own_targets.push_back(slot_address(block, peer, step.to_connection, slice) + outgoing);
       continue;
     }
     const std::uint64_t name = data_name(block, key_of(gpu_, step.to_connection), slice);
@@ -218,7 +217,7 @@ void KernelRunner::plan_writes(Piece& piece) {
 
   if (step.target) {
     piece.own_targets.push_back(*step.target + block.moved);
-    block.needs_fence = block.needs_fence || !step.announces_to.empty();
+    block.needs_fence |= !step.announces_to.empty();
   }
   for (const std::uint64_t address : piece.own_targets)
     piece.writes.push_back(bulk_access(OpKind::kStore, gpu_, address, piece.bytes));

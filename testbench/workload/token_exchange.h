@@ -60,6 +60,7 @@ class TokenExchange {
   std::uint64_t tokens_for(const Batch& batch, Wanted is_wanted) const;
   Step in_node_step(unsigned rank, unsigned holder, const Batch& batch, Phase phase) const;
   Step across_step(unsigned rank, unsigned node, const Batch& batch, Phase phase) const;
+  std::vector<unsigned> owners_served_by(unsigned rank) const;
   void add_by_node(Kernel& kernel, unsigned rank, Phase phase, const KernelConfig& config) const;
 
   std::vector<GpuId> gpus_;

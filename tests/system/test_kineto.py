@@ -79,7 +79,8 @@ def test_a_wait_passes_through_an_idle_stream_and_through_the_host(saved):
 
 def test_an_older_profile_has_its_sizes_in_annotations(saved):
     shapes = {"Input Dims": [[32, 64]], "Input type": ["c10::Half"]}
-    assert simulate("run crossbar", saved(Profile().annotated_nccl(100, 5, **shapes)))["payload_bytes"] == 8192
+    result = simulate("run crossbar", saved(Profile().annotated_nccl(100, 5, **shapes)))
+    assert result["payload_bytes"] == 8192
     assert "record_shapes=True" in flitwise("run crossbar", saved(Profile().annotated_nccl(100, 5)),
                                             status=2).stderr
 

@@ -20,7 +20,8 @@ SHAPES = {"mi300x": {"topology.kind": "full_mesh", "topology.gpus": 8},
 def test_with_any_one_link_dead_every_pair_communicates(run_trace, tmp_path, system, settings):
     """A dragonfly's GPU has a single link, which has no detour."""
     shape = SHAPES.get(system, settings)
-    links = [port for port, peer in Wiring(shape, tmp_path).peers.items() if port < peer and port[0] == peer[0]]
+    links = [port for port, peer in Wiring(shape, tmp_path).peers.items()
+             if port < peer and port[0] == peer[0]]
     gpus = range(shape["topology.gpus"])
     rows = [row(src, "load", dst) for src in gpus for dst in gpus if src != dst]
     assert len(links) >= 18
@@ -48,7 +49,7 @@ def test_without_detours_a_cut_pair_fails():
 @pytest.mark.parametrize("settings, links", [(TORUS, "gpu0.0,gpu5.1,gpu7.2"), (RING, "gpu3.1"),
                                              (FEW_GROUPS, "switch0.3,switch4.1")])
 @pytest.mark.parametrize("non_minimal", ["none", "valiant"])
-def test_small_buffers_under_overload_never_block_while_links_come_and_go(run_trace, settings, links, non_minimal):
+def test_small_buffers_never_block_while_links_come_and_go(run_trace, settings, links, non_minimal):
     gpus = range(settings["topology.gpus"])
     rows = [row(src, "put", dst, bytes=8192) for src in gpus for dst in gpus if src != dst]
     result, _ = run_trace("crossbar", rows, settings, f"--fault link_down:{links}@200ns+3us", {
@@ -69,7 +70,8 @@ def test_tornado_loads_a_ring_one_way():
 
 
 def test_transpose_pairs_rows_with_columns(tmp_path):
-    simulate("traffic crossbar --pattern transpose --duration 1us --set topology.gpus=9 --flows", tmp_path / "f")
+    simulate("traffic crossbar --pattern transpose --duration 1us --set topology.gpus=9 --flows",
+             tmp_path / "f")
     pairs = {tuple(map(int, line.split(",")[:2])) for line in (tmp_path / "f").read_text().splitlines()[1:]}
     assert pairs == {(1, 3), (3, 1), (2, 6), (6, 2), (5, 7), (7, 5)}
 
@@ -89,7 +91,8 @@ def test_valiant_halves_uniform_traffic_and_frees_the_adversarial():
 def test_ugal_stays_minimal_where_it_can():
     assert dragonfly_load("ugal") > 0.9
     assert dragonfly_load("ugal", "--pattern shift --shift 8") > 2 / 8
-    idle, minimal = (simulate("latency crossbar --dst 70", DRAGONFLY, {"routing.non_minimal": each})["latency_ns"]
+    probe = "latency crossbar --dst 70"
+    idle, minimal = (simulate(probe, DRAGONFLY, {"routing.non_minimal": each})["latency_ns"]
                      for each in ("ugal", "none"))
     assert idle == minimal
 
@@ -109,14 +112,16 @@ def test_overlapping_accesses_keep_their_order_on_longer_routes(run_trace):
 @pytest.mark.parametrize("arguments, message", [
     ("latency fat-tree-1024 --set routing.non_minimal=ugal", "neither a tree"),
     ("latency dgx-1 --set routing.non_minimal=valiant --set routing.virtual_channels=4", "can deadlock"),
-    ("traffic crossbar --pattern transpose", "square number"), ("traffic crossbar --pattern pool", "memory_nodes")])
+    ("traffic crossbar --pattern transpose", "square number"),
+    ("traffic crossbar --pattern pool", "memory_nodes")])
 def test_what_cannot_be_is_refused(arguments, message):
     assert message in flitwise(arguments, status=2).stderr
 
 
 def test_ugal_sees_what_waits_on_an_io_die():
-    pair = "traffic mi300x --pattern pair --load 0.9 --warmup 4us --duration 3us --set routing.non_minimal=ugal"
-    rates = [simulate(pair, {"gpu.io_die": die})["throughput"]["accepted_load"] for die in ("false", "true")]
+    pair = "traffic mi300x --pattern pair --load 0.9 --warmup 4us --duration 3us"
+    rates = [simulate(pair, {"gpu.io_die": die, "routing.non_minimal": "ugal"})["throughput"]["accepted_load"]
+             for die in ("false", "true")]
     assert rates[1] == pytest.approx(rates[0], rel=0.03)
 
 

@@ -99,7 +99,8 @@ def test_collectives_across_nodes_give_the_right_values(name, algorithm, protoco
     assert result["rows"][0]["wrong"] == 0
 
 
-@pytest.mark.parametrize("algorithm, vectors", [("ring", 2 * 11 / 12 * 3), ("tree", 2 * 2), ("in_switch", 2 * 2)])
+@pytest.mark.parametrize("algorithm, vectors",
+                         [("ring", 2 * 11 / 12 * 3), ("tree", 2 * 2), ("in_switch", 2 * 2)])
 def test_an_all_reduce_uses_every_rail_and_sends_across_only_what_it_must(tmp_path, algorithm, vectors):
     """A ring has three links between nodes, and a tree of three nodes two, both ways."""
     flits = sent_flits(tmp_path, "collective scale-out-400g all_reduce -b 1M -e 1M --protocol simple",
@@ -147,6 +148,7 @@ def test_what_cannot_be_is_refused(arguments, message):
 
 def test_general_keys_vary_the_node_and_leave_the_network_alone():
     general = {"link.protocol": "ualink", "link.cable_m": 2, "switch.pipeline_ns": 500, "phy.lanes": 2}
-    before, after = (simulate("latency scale-out-400g", change)["config"]["settings"] for change in ({}, general))
+    before, after = (simulate("latency scale-out-400g", change)["config"]["settings"]
+                     for change in ({}, general))
     for key in ("link.protocol", "link.cable_m", "switch.pipeline_ns", "phy.lanes"):
         assert after[key] == general[key] and after[f"tier3.{key}"] == before[f"tier3.{key}"]

@@ -43,7 +43,7 @@ def test_parameters_and_operations_are_those_of_the_paper(model, parameters, act
 @pytest.mark.parametrize("model, layers, hidden", [("llama3-70b", 80, 8192), ("qwen3-235b", 94, 4096),
                                                    ("deepseek-v3", 61, 7168)])
 def test_tensor_and_pipeline_bytes_are_megatrons(model, layers, hidden):
-    """Four all-reduces a layer and one each for embedding and head; a GPU's share crosses a stage each way."""
+    """Four all-reduces a layer and one each for embedding and head. A GPU hands on its own share."""
     sent = by_kind(simulate("step crossbar", model, "--phase train --tokens 16 --tflops 1 --tp 4 --pp 2"),
                    "bytes_per_gpu")
     activations = 16 * hidden * 2
@@ -66,7 +66,8 @@ def test_a_token_goes_once_to_each_other_gpu_that_has_one_of_its_experts(model, 
     ("llama3-70b", "--dp 2", 70.55e9), ("qwen3-235b", "--ep 2", 235.09e9 - 94 * 128 * 3 * 4096 * 1536),
     ("deepseek-v3", "--ep 2", 671.03e9 - 58 * 256 * 3 * 7168 * 2048)])
 def test_half_of_the_replicated_gradients_and_weights_go_to_the_other_gpu(model, options, replicated):
-    result = simulate("step crossbar", model, "--phase train --tokens 2 --tflops 1", options, {"topology.gpus": 2})
+    result = simulate("step crossbar", model, "--phase train --tokens 2 --tflops 1", options,
+                      {"topology.gpus": 2})
     assert by_kind(result, "bytes_per_gpu")["data"] == pytest.approx(2 * 2 * replicated / 2, rel=1e-3)
     assert any("extrapolated" in note for note in result["notes"])
 
@@ -107,8 +108,8 @@ def test_a_pipeline_idles_while_it_fills_and_drains(step, overlap):
     ("hgx-h100", "--phase train --tp 2 --ep 4 --pp 2"), ("hgx-h100", "--phase decode --tp 2 --ep 4"),
     ("scale-out-400g --set topology.gpus=16", "--phase train --ep 16")])
 def test_its_trace_moves_the_same_bytes_in_about_the_same_time(step, tmp_path, system, options):
-    result = step(SMALL | dict(num_hidden_layers=2), f"{options} --tokens 64 --tflops 0.2 --trace {tmp_path}/s.csv",
-                  system)
+    result = step(SMALL | dict(num_hidden_layers=2),
+                  f"{options} --tokens 64 --tflops 0.2 --trace {tmp_path}/s.csv", system)
     replayed = simulate("run", system, tmp_path / "s.csv")
     sent = sum(by_kind(result, "bytes_per_gpu").values())
     assert replayed["payload_bytes"] == pytest.approx(sent * result["step"]["gpus"], rel=1e-4)
@@ -117,19 +118,22 @@ def test_its_trace_moves_the_same_bytes_in_about_the_same_time(step, tmp_path, s
 
 # The counts that their makers give, in billions.
 @pytest.mark.parametrize("config, parameters", [
-    (dict(model_type="mixtral", hidden_size=4096, num_hidden_layers=32, vocab_size=32000, num_attention_heads=32,
-          num_key_value_heads=8, intermediate_size=14336, num_local_experts=8, num_experts_per_tok=2), 46.7),
+    (dict(model_type="mixtral", hidden_size=4096, num_hidden_layers=32, vocab_size=32000,
+          num_attention_heads=32, num_key_value_heads=8, intermediate_size=14336, num_local_experts=8,
+          num_experts_per_tok=2), 46.7),
     (dict(model_type="deepseek_v2", hidden_size=2048, num_hidden_layers=27, vocab_size=102400,
-          num_attention_heads=16, kv_lora_rank=512, q_lora_rank=None, qk_rope_head_dim=64, qk_nope_head_dim=128,
-          v_head_dim=128, intermediate_size=10944, moe_intermediate_size=1408, n_routed_experts=64,
+          num_attention_heads=16, kv_lora_rank=512, q_lora_rank=None, qk_rope_head_dim=64,
+          qk_nope_head_dim=128, v_head_dim=128,
+          intermediate_size=10944, moe_intermediate_size=1408, n_routed_experts=64,
           n_shared_experts=2, num_experts_per_tok=6, first_k_dense_replace=1), 15.7),
     (dict(model_type="gpt_bigcode", n_embd=6144, n_layer=40, n_head=48, multi_query=True, vocab_size=49152),
      15.5),
     (dict(text_config=dict(model_type="gemma3_text", hidden_size=2560, intermediate_size=10240,
                            num_hidden_layers=34)), 3.88),
     (dict(model_type="gpt2", n_embd=1600, n_layer=48, n_head=25, vocab_size=50257), 1.558),
-    (dict(text_config=dict(model_type="llama4_text", hidden_size=5120, num_hidden_layers=48, vocab_size=202048,
-                           num_attention_heads=40, num_key_value_heads=8, intermediate_size=8192,
+    (dict(text_config=dict(model_type="llama4_text", hidden_size=5120, num_hidden_layers=48,
+                           vocab_size=202048, num_attention_heads=40, num_key_value_heads=8,
+                           intermediate_size=8192,
                            intermediate_size_mlp=16384, num_local_experts=128, num_experts_per_tok=1,
                            interleave_moe_layer_step=2)), 400)])
 def test_a_config_gives_the_published_count_of_parameters(step, config, parameters):
@@ -146,8 +150,8 @@ def test_weights_are_as_narrow_as_the_config_says(step, quantised, bits):
 
 
 def test_a_note_tells_when_micro_batches_read_the_weights_again():
-    notes = simulate("step hgx-h100 llama3-70b --phase decode --tokens 2 --micro-batches 2 --tflops 600")["notes"]
-    assert "adds 98% to compute" in notes[-1]
+    result = simulate("step hgx-h100 llama3-70b --phase decode --tokens 2 --micro-batches 2 --tflops 600")
+    assert "adds 98% to compute" in result["notes"][-1]
 
 
 def test_a_window_shortens_the_context_of_its_layers(step):

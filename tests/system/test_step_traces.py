@@ -27,7 +27,8 @@ def test_a_dispatch_moves_the_tokens_that_moe_does():
 
 def test_a_row_for_each_gpu_is_the_same_as_one_for_all():
     each = "".join(f"c,{gpu},,compute,,,500,\ns,{gpu},,all_reduce,0 1,4K,,c\n" for gpu in (0, 1))
-    assert outcome(run(HEADER + each)) == outcome(run(HEADER + "c,0-1,,compute,,,500,\ns,,,all_reduce,0 1,4K,,\n"))
+    both = "c,0-1,,compute,,,500,\ns,,,all_reduce,0 1,4K,,\n"
+    assert outcome(run(HEADER + each)) == outcome(run(HEADER + both))
 
 
 def test_rows_of_one_stream_follow_each_other_and_streams_overlap():

@@ -35,7 +35,7 @@ def test_a_long_put_streams_at_the_described_efficiency(run_trace, system, sprea
 
 
 @pytest.mark.parametrize("system", BASIC_PRESETS)
-@pytest.mark.parametrize("trace", sorted(set((ROOT / "traces").glob("*.csv")) - set(ROOT.glob("traces/*_step.csv"))),
+@pytest.mark.parametrize("trace", sorted({*ROOT.glob("traces/*.csv")} - {*ROOT.glob("traces/*_step.csv")}),
                          ids=lambda path: path.name)
 def test_every_example_trace_meets_its_expectations(system, trace):
     rows = [line for line in trace.read_text().splitlines() if line and not line.startswith("#")][1:]

@@ -62,7 +62,8 @@ def test_a_memory_node_has_its_own_delays_and_keeps_values(run_trace):
 
 
 def test_a_pool_is_bound_by_its_memory():
-    result = simulate("traffic crossbar --pattern pool --op load", POOL, {"memory_node.memory_gbyte_per_s": 20})
+    result = simulate("traffic crossbar --pattern pool --op load", POOL,
+                      {"memory_node.memory_gbyte_per_s": 20})
     assert result["throughput"]["gbyte_per_s_per_gpu"] == pytest.approx(2 * 20 / 4, rel=0.03)
     assert result["bottleneck"]["limit"]["setting"] == "memory_node.memory_gbyte_per_s"
 
