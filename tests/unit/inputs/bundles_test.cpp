@@ -110,10 +110,17 @@ TEST(Bundles, EveryOneResolvesAlikeOnAnyBaseWithOrigins) {
         for (const ResolvedSetting& setting : system.settings) {
           EXPECT_EQ(setting.origin == "user", setting.key == key) << setting.key;
         }
+        // The network behind NICs keeps its own protocol and medium.
+        const bool has_network = std::string_view{preset} == "scale-out-400g";
+        const SystemConfig before = load_system(preset, {}).config;
         for (const Setting& setting : all_settings()) {
           const BundleSet* bundles = bundles_covering(setting);
           if (bundles == nullptr || &bundles->selector() != &selector) continue;
-          EXPECT_EQ(setting.field.get(system.config, 1), setting.field.get(expected, 0)) << setting.key;
+          const auto& field = setting.field;
+          EXPECT_EQ(field.get(system.config, 0), field.get(expected, 0)) << setting.key;
+          EXPECT_EQ(field.get(system.config, 1),
+                    has_network && field.per_tier() ? field.get(before, 1) : field.get(expected, 0))
+              << setting.key;
         }
       }
     }
