@@ -160,7 +160,8 @@ void read_json_events(InputFile& input, const EventHandler::Take& take) {
       read = std::min(text.size(), text.find_first_not_of(" \t\r\n"));
     } else {
       try {
-        read = parser.write_some(!text.empty(), text.data(), text.size(), error);
+        // Boost 1.81 returns a count beyond the text if that ends in a comment.
+        read = std::min(text.size(), parser.write_some(!text.empty(), text.data(), text.size(), error));
       } catch (const InputError& problem) {
         throw InputError(fmt::format("{}: {}", input.name(), problem.what()));
       }

@@ -91,7 +91,8 @@ def test_it_gives_one_result_however_it_was_saved(tmp_path):
     results = []
     for content in [profile.text().encode(), gzip.compress(profile.text().encode()),
                     ("\ufeff" + profile.text(indent=2).replace("\n", "\r\n")).encode(),
-                    json.dumps(backwards).encode()]:
+                    json.dumps(backwards).encode(),
+                    profile.text().replace("[", f"/*{' ' * 200_000}*/[", 1).encode()]:
         (tmp_path / "p.json").write_bytes(content)
         results.append(outcome(simulate("run crossbar", tmp_path / "p.json")))
     assert results[1:] == results[:-1]
