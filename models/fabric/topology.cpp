@@ -69,18 +69,14 @@ void Topology::measure_levels() {
       reached.push_back(peer.chip);
     }
   }
+  tiers_.assign(chips(), kMaxTiers);
   for (ChipId chip = 0; chip < chips(); ++chip) {
+    for (const Peer& peer : peers_[chip]) {
+      if (levels_[peer.chip] < levels_[chip]) tiers_[chip] = std::min<unsigned>(tiers_[chip], peer.tier);
+    }
     if (peers_[chip].empty()) throw InputError(name(chip) + " has no link");
     if (!is_gpu(chip) && levels_[chip] == 0) throw InputError(name(chip) + " is joined to no GPU");
   }
-}
-
-unsigned Topology::tier_of(ChipId chip) const {
-  unsigned tier = kMaxTiers;
-  for (const Peer& peer : peers_[chip]) {
-    if (levels_[peer.chip] < levels_[chip]) tier = std::min<unsigned>(tier, peer.tier);
-  }
-  return tier;
 }
 
 std::string Topology::name(ChipId chip) const {

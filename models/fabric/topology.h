@@ -35,7 +35,7 @@ class Topology {
   bool is_nic(ChipId chip) const { return chip >= chips() - nics_; }
   bool is_memory_node(ChipId chip) const { return is_gpu(chip) && chip >= gpus_ - memory_nodes_; }
   // Of a switch: that of its links towards the GPUs, from 0.
-  unsigned tier_of(ChipId chip) const;
+  unsigned tier_of(ChipId chip) const { return tiers_[chip]; }
   // A fabric without nodes is one.
   unsigned node_of(ChipId gpu) const { return gpu / node_size_; }
   // Whether it is a NIC, or a switch between nodes.
@@ -120,6 +120,7 @@ class Topology {
   std::array<double, kMaxLinkKinds> gbyte_per_s_{};
   std::vector<std::vector<Peer>> peers_;
   std::vector<unsigned> levels_;
+  std::vector<unsigned> tiers_;
   // By chip, but for those of the network.
   std::vector<unsigned> groups_;  // in a dragonfly
   std::vector<unsigned> nodes_;   // where there are nodes
